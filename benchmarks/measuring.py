@@ -1,0 +1,50 @@
+"""Timing, and printing Markdown tables."""
+
+import gc
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+_MOST_RUNS = 9
+_SECONDS_FOR_REPEATS = 4.0
+
+# A child's peak memory starts from its parent's, so a small process stands in between.
+_PEAK_OF = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
+
+
+def seconds(job: Callable[[], Any]) -> float:
+    """The best of as many runs as fit in a few seconds."""
+    times: list[float] = []
+    while len(times) < _MOST_RUNS and sum(times) < _SECONDS_FOR_REPEATS:
+        gc.collect()
+        started = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+def run(*command: Any) -> str:
+    done = subprocess.run(list(map(str, command)), check=True, capture_output=True, text=True)
+    return done.stdout
+
+
+def peak_megabytes(*command: Any) -> float:
+    unit = 1e6 if sys.platform == "darwin" else 1e3
+    return int(run(sys.executable, "-c", _PEAK_OF, *command).split()[-1]) / unit
+
+
+def duration(value: float) -> str:
+    if value < 1e-3:
+        return f"{value * 1e6:.0f} µs"
+    return f"{value * 1e3:.0f} ms" if value < 1 else f"{value:.2f} s"
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)

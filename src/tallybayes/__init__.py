@@ -1,0 +1,36 @@
+"""Naive Bayes for raw text: accurate, fast, calibrated, and exact in learning and unlearning.
+
+Names are imported on first use, so that the command line never pays for scikit-learn.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tallybayes.core.errors import Error
+    from tallybayes.core.explanation import Explanation, Term
+    from tallybayes.estimators.functions import load, merge
+    from tallybayes.estimators.text import TextClassifier
+
+__version__ = "0.1.0"
+__all__ = ["Error", "Explanation", "Term", "TextClassifier", "load", "merge"]
+
+_HOMES = {
+    "Error": "core.errors",
+    "Explanation": "core.explanation",
+    "Term": "core.explanation",
+    "TextClassifier": "estimators.text",
+    "load": "estimators.functions",
+    "merge": "estimators.functions",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

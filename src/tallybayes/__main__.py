@@ -1,0 +1,3 @@
+from tallybayes.cli.main import run
+
+run()

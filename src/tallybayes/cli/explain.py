@@ -1,0 +1,87 @@
+"""``tallybayes explain``."""
+
+import json
+from dataclasses import asdict
+
+import click
+
+from tallybayes import modelfile
+from tallybayes.cli.data import DataOptions, data_options, json_option
+from tallybayes.cli.terminal import counted, print_table, printable
+from tallybayes.core.columns import Columns
+from tallybayes.core.errors import Error
+from tallybayes.core.explanation import Explanation
+from tallybayes.text import explaining
+
+_WIDEST_TERM = 60
+
+
+@click.command()
+@click.argument("model")
+@click.argument("data", required=False)
+@click.option("--input", "given", metavar="TEXT", help="A text, instead of DATA.")
+@click.option(
+    "--row", type=click.IntRange(min=1), metavar="N", help="The row of DATA; 1 is the first."
+)
+@click.option(
+    "--top",
+    type=click.IntRange(min=0),
+    default=15,
+    metavar="N",
+    help="Terms to list. [default: 15]",
+)
+@data_options
+@json_option
+def explain(
+    model: str,
+    data: str | None,
+    given: str | None,
+    row: int | None,
+    top: int,
+    options: DataOptions,
+    as_json: bool,
+) -> None:
+    """Show the words behind one prediction.
+
+    \b
+    Examples:
+      tallybayes explain reviews.tally --input "Not a dull moment"
+      tallybayes explain reviews.tally held-out.csv --row 12
+    """
+    if (given is None) == (data is None) or (data is None) != (row is None):
+        raise click.UsageError("Give either --input, or DATA with --row.")
+    loaded = modelfile.load(model)
+    text = _read_row(data, row, options, loaded.columns) if data and row else given or ""
+    explanation = explaining.explain(loaded, text)
+    if as_json:
+        terms = [term._asdict() for term in explanation.terms]
+        click.echo(json.dumps(asdict(explanation) | {"terms": terms}))
+    else:
+        _print(explanation, top)
+
+
+def _read_row(path: str, row: int, options: DataOptions, columns: Columns) -> str:
+    passed = 0
+    for _, texts in options.unlabelled(path, columns):
+        if row <= passed + len(texts):
+            return texts[row - passed - 1]
+        passed += len(texts)
+    raise Error(f"{path}: there is no row {row}, only {counted(passed, 'row')}")
+
+
+def _print(explanation: Explanation, top: int) -> None:
+    label, rival, terms = explanation.label, explanation.rival, explanation.terms
+    click.echo(printable(f"{label}, with probability {explanation.probability:.4f}"))
+    if rival is None:
+        click.echo("The model can predict no other class.")
+        return
+    if not terms:
+        click.echo("The model knows none of these words, so this is the prior.")
+    rows = [(weight, feature[:_WIDEST_TERM]) for feature, weight in terms[:top]]
+    if rest := terms[top:]:
+        rows.append((sum(term.weight for term in rest), f"({counted(len(rest), 'other term')})"))
+    rows.append((explanation.baseline, "(baseline)"))
+    table = [(f"{weight:+.3f}", label if weight >= 0 else rival, words) for weight, words in rows]
+    total = (f"{explanation.score:+.3f}", label, f"(in all: the log odds against {rival})")
+    click.echo()
+    print_table([("Weight", "For", "Words"), *table, total], "><")

@@ -1,0 +1,72 @@
+"""``tallybayes predict``."""
+
+import codecs
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from tallybayes import modelfile
+from tallybayes.cli.data import Advance, DataOptions, data_options, jobs_option
+from tallybayes.cli.predictions import WRITERS, Predictions
+from tallybayes.cli.terminal import progress
+from tallybayes.files import check_writable, replacing
+
+
+@click.command()
+@click.argument("model")
+@click.argument("data", required=False)
+@click.option("--input", "inputs", metavar="TEXT", multiple=True, help="A text, instead of DATA.")
+@click.option(
+    "--format", "form", type=click.Choice(list(WRITERS)), help="[default: by FILE, or csv]"
+)
+@click.option("-o", "--output", metavar="FILE", help="Write here instead of to standard output.")
+@data_options
+@jobs_option
+def predict(
+    model: str,
+    data: str | None,
+    inputs: tuple[str, ...],
+    form: str | None,
+    output: str | None,
+    options: DataOptions,
+    n_jobs: int | None,
+) -> None:
+    """Predict a label for each row of DATA, which may be - for standard input.
+
+    \b
+    Examples:
+      tallybayes predict reviews.tally new.csv -o predicted.csv
+      tallybayes predict reviews.tally --input "A fine film" --format jsonl
+    """
+    if (data is None) == (not inputs):
+        raise click.UsageError("Give either DATA or --input.")
+    output = None if output == "-" else output
+    suffix = Path(output or "").suffix[1:].lower()
+    form = form or (suffix if suffix in WRITERS else "csv")
+    if form == "xlsx" and not output:
+        raise click.UsageError("A workbook needs -o FILE.")
+    if output:
+        check_writable(output, inputs=[model, data or model])
+    loaded = modelfile.load(model)
+
+    def batches(advance: Advance) -> Iterator[Predictions]:
+        if data is None:
+            yield Predictions(["text"], [inputs], loaded.classes, loaded.probabilities(inputs))
+            return
+        for batch, texts in options.unlabelled(data, loaded.columns):
+            for rows, probabilities in loaded.probabilities_in_parts(texts, n_jobs):
+                columns = [column[rows] for column in batch.columns]
+                yield Predictions(batch.names, columns, loaded.classes, probabilities)
+            advance(batch.fraction_read)
+
+    with progress("Predicting", shown=bool(output) or not sys.stdout.isatty()) as advance:
+        if not output:
+            WRITERS[form](sys.stdout.buffer, batches(advance))
+            sys.stdout.buffer.flush()
+            return
+        with replacing(output) as file:
+            if form == "csv":
+                file.write(codecs.BOM_UTF8)  # or Excel would not read it as UTF-8
+            WRITERS[form](file, batches(advance))

@@ -1,0 +1,101 @@
+"""Writing predictions as CSV, JSON Lines or a workbook."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, BinaryIO, NamedTuple
+
+from tallybayes.core.arrays import Array
+from tallybayes.core.errors import Error
+from tallybayes.core.labels import Classes, Label
+
+_ADDED = ("predicted", "probability")
+# A spreadsheet runs a cell that starts like this, unless it is simply a number.
+_FORMULA_STARTS = frozenset("=+-@\t\r")
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_SHEET_ERRORS = {-1: "more rows or columns than a sheet holds", -2: "a text too long for a cell"}
+
+
+class Predictions(NamedTuple):
+    """A batch of input, by column, with its probabilities."""
+
+    names: Sequence[str]
+    columns: Sequence[Sequence[Any]]
+    classes: Classes
+    probabilities: Array
+
+    def added(self) -> tuple[list[Label], list[float]]:
+        """The likeliest label of each row, and its probability."""
+        choices = self.probabilities.argmax(axis=1).tolist()
+        return [self.classes[choice] for choice in choices], self.probabilities.max(axis=1).tolist()
+
+
+def write_csv(file: BinaryIO, batches: Iterable[Predictions]) -> None:
+    for number, batch in enumerate(batches):
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\r\n")
+        if not number:
+            writer.writerow(_inert([*batch.names, *_ADDED]))
+        labels, probabilities = batch.added()
+        writer.writerows(zip(*map(_inert, [*batch.columns, labels]), probabilities, strict=True))
+        file.write(_encode(text.getvalue()))
+
+
+def write_json_lines(file: BinaryIO, batches: Iterable[Predictions]) -> None:
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    for batch in batches:
+        lines = (
+            encode(
+                {
+                    "label": label,
+                    "probability": probability,
+                    "probabilities": dict(zip(batch.classes, row, strict=True)),
+                }
+            )
+            for label, probability, row in zip(
+                *batch.added(), batch.probabilities.tolist(), strict=True
+            )
+        )
+        file.write(_encode("".join(line + "\n" for line in lines)))
+
+
+def write_workbook(file: BinaryIO, batches: Iterable[Predictions]) -> None:
+    try:
+        from xlsxwriter import Workbook
+    except ImportError:
+        raise Error("writing a workbook needs XlsxWriter: install the excel extra") from None
+    with Workbook(file, {"constant_memory": True, "nan_inf_to_errors": True}) as workbook:
+        sheet, row = workbook.add_worksheet(), 0
+        for batch in batches:
+            header = [] if row else [[*batch.names, *_ADDED]]
+            for cells in (*header, *zip(*batch.columns, *batch.added(), strict=True)):
+                for column, cell in enumerate(cells):
+                    if cell is None or isinstance(cell, int | float):
+                        status = sheet.write(row, column, cell)
+                    else:
+                        status = sheet.write_string(row, column, _encode(str(cell)).decode())
+                    if status:
+                        raise Error(f"row {row} does not fit a workbook: {_SHEET_ERRORS[status]}")
+                row += 1
+
+
+WRITERS: dict[str, Callable[[BinaryIO, Iterable[Predictions]], None]] = {
+    "csv": write_csv,
+    "jsonl": write_json_lines,
+    "xlsx": write_workbook,
+}
+
+
+def _inert(cells: Sequence[Any]) -> list[Any]:
+    return [
+        f"'{cell}"
+        if isinstance(cell, str) and cell[:1] in _FORMULA_STARTS and not _NUMBER.fullmatch(cell)
+        else cell
+        for cell in cells
+    ]
+
+
+def _encode(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")  # JSON input can hold a lone surrogate

@@ -1,0 +1,64 @@
+"""``tallybayes train``."""
+
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from tallybayes import modelfile
+from tallybayes.cli.data import DataOptions, data_options, jobs_option
+from tallybayes.cli.terminal import counted, notice, progress
+from tallybayes.core.columns import Columns
+from tallybayes.files import check_writable, locked
+from tallybayes.sources.source import lines_of, open_source
+from tallybayes.text import training
+from tallybayes.text.spec import MODELS, TextSpec
+from tallybayes.tokens.tokenizer import NAMES
+
+
+@click.command()
+@click.argument("data", nargs=-1, required=True)
+@click.option("-o", "--output", metavar="MODEL", required=True, help="The model file to write.")
+@data_options
+@click.option("--model", type=click.Choice(MODELS), default="auto", help="The method.")
+@click.option("--refine", is_flag=True, help="More accurate, but cannot learn, unlearn or merge.")
+@click.option(
+    "--calibrate/--no-calibrate", default=None, help="Fit the probabilities. [default: yes]"
+)
+@click.option("--tokenizer", type=click.Choice(NAMES), default="auto", help="How to find words.")
+@click.option(
+    "--min-length", type=click.IntRange(min=1), default=1, metavar="N", help="The shortest token."
+)
+@click.option("--stop-words", metavar="FILE", help="Words to leave out, one on each line.")
+@jobs_option
+def train(
+    data: tuple[str, ...],
+    output: str,
+    options: DataOptions,
+    stop_words: str | None,
+    n_jobs: int | None,
+    **parameters: Any,
+) -> None:
+    """Train a model on labelled texts.
+
+    DATA is CSV, JSON Lines (either may be gzipped) or Parquet, or - for standard input.
+
+    \b
+    Example:
+      tallybayes train reviews.csv -o reviews.tally --label stars --text body
+    """
+    check_writable(output, inputs=data)
+    spec = TextSpec.checked(stop_words=stop_words and _read_words(stop_words), **parameters)
+    with progress("Training") as advance:
+        model = training.fit(spec, options.labelled(data, Columns(), (), advance), n_jobs)
+    with locked(output):
+        modelfile.save(replace(model, columns=options.columns(Columns())), output)
+    rows, classes = model.counts.documents, len(model.classes)
+    notice(f"Learned {counted(rows, 'text')} in {counted(classes, 'class')}, and wrote {output}.")
+    if classes == 1:
+        notice(f"Every text has the label {model.classes[0]!r}, so the model can predict no other.")
+
+
+def _read_words(path: str) -> list[str]:
+    with open_source(path) as source:
+        return [word for line in lines_of(source, None) if (word := line.strip())]

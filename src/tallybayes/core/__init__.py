@@ -1,0 +1,1 @@
+"""What every model shares: counts, calibration, decisions and the compile policy."""

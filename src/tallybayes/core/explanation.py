@@ -1,0 +1,28 @@
+"""Why a model chose a class."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+
+class Term(NamedTuple):
+    """One feature, and how much it speaks for a class (or, below 0, against it)."""
+
+    feature: str
+    weight: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """A prediction, taken apart.
+
+    ``score`` is the log odds of ``label`` against ``rival``, the next likeliest class. It is
+    ``baseline``, which holds before any evidence, plus the weights of all the ``terms``.
+    """
+
+    label: Any
+    probability: float
+    rival: Any
+    score: float
+    baseline: float
+    terms: list[Term]  # the heaviest first, for or against
+    spans: list[tuple[int, int]]  # where each term's words first stand in the input

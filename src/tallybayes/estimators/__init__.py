@@ -1,0 +1,1 @@
+"""scikit-learn's conventions, as thin layers over the plain models."""

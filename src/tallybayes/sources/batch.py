@@ -1,0 +1,63 @@
+"""What every reader yields, and how columns are found by name."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from tallybayes.core.errors import Error
+
+# A row counts for some characters beyond its own, for the objects that hold it.
+BATCH_CHARACTERS = 1 << 24
+ROW_CHARACTERS = 100
+
+_NAMES_SHOWN = 12
+
+
+class Batch(NamedTuple):
+    """Consecutive rows of a file, by column."""
+
+    file: str
+    names: Sequence[str]
+    columns: Sequence[Sequence[Any]]
+    numbers: Sequence[int]  # where each row starts in the file
+    unit: str  # what those numbers count
+    fraction_read: float
+
+    def column(self, name: str) -> Sequence[Any]:
+        return self.columns[find_column(self.file, self.names, name)]
+
+    def error(self, row: int, cause: str) -> Error:
+        return Error(f"{self.file}, {self.unit} {self.numbers[row]}: {cause}")
+
+
+def plain_name(name: str) -> str:
+    """A name without what people vary: letter case, and spaces around it."""
+    return name.strip().casefold()
+
+
+def find_column(place: str, names: Sequence[str], wanted: str) -> int:
+    found = [number for number, name in enumerate(names) if name == wanted] or [
+        number for number, name in enumerate(names) if plain_name(name) == plain_name(wanted)
+    ]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise Error(f"{place}: there are {len(found)} columns called {wanted!r}")
+    shown = ", ".join(repr(name[:30]) for name in names[:_NAMES_SHOWN])
+    more = ", …" * (len(names) > _NAMES_SHOWN)
+    raise Error(
+        f"{place}: there is no column {wanted!r}, only {shown}{more}; "
+        "name the columns with --label and --text"
+    )
+
+
+def in_batches(rows: Iterable[tuple[int, int, Any]]) -> Iterator[tuple[list[int], list[Any]]]:
+    """Group (number, size, row) into numbers and rows. The last group may be empty."""
+    numbers, batch, total = [], [], 0
+    for number, size, row in rows:
+        numbers.append(number)
+        batch.append(row)
+        total += size + ROW_CHARACTERS
+        if total >= BATCH_CHARACTERS:
+            yield numbers, batch
+            numbers, batch, total = [], [], 0
+    yield numbers, batch

@@ -1,0 +1,112 @@
+"""Opening a file or standard input, as bytes and as text."""
+
+import io
+import logging
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import IO, NamedTuple
+
+from tallybayes.core.errors import Error
+from tallybayes.core.limits import MAX_ROW_BYTES
+
+STDIN = "-"
+
+_GZIP_SIGNATURE = b"\x1f\x8b"
+_BLOCK_BYTES = 1 << 20
+_SAMPLE_BYTES = 1 << 14
+
+log = logging.getLogger("tallybayes")
+
+
+class Source(NamedTuple):
+    """An open file. Its content is decompressed, and can be read more than once."""
+
+    name: str
+    content: IO[bytes]
+    stored: IO[bytes]
+    size: int
+
+    def fraction_read(self) -> float:
+        return self.stored.tell() / max(1, self.size)
+
+    def start(self, size: int) -> bytes:
+        self.content.seek(0)
+        return self.content.read(size)
+
+
+@contextmanager
+def open_source(path: str) -> Iterator[Source]:
+    name = "standard input" if path == STDIN else path
+    with ExitStack() as stack:
+        stored: IO[bytes] = (
+            sys.stdin.buffer if path == STDIN else stack.enter_context(open(path, "rb"))
+        )
+        if path == STDIN or not stored.seekable():
+            stream, stored = stored, stack.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(stream, stored)
+        size = stored.seek(0, io.SEEK_END)
+        source = Source(name, stored, stored, size)
+        if source.start(len(_GZIP_SIGNATURE)) != _GZIP_SIGNATURE:
+            yield source
+            return
+        from isal import igzip, isal_zlib
+
+        stored.seek(0)
+        try:
+            yield source._replace(content=stack.enter_context(igzip.open(stored)))
+        except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
+            raise Error(f"{name}: the gzip data is damaged: {error}") from None
+
+
+def lines_of(source: Source, encoding: str | None) -> Iterator[str]:
+    """The lines of a text file, with their ends. Decoding is strict."""
+    encoding = encoding or _detect_encoding(source)
+    source.content.seek(0)
+    try:
+        text = io.TextIOWrapper(source.content, encoding, newline="")
+    except LookupError:
+        raise Error(f"there is no encoding called {encoding!r}") from None
+    number = 0
+    try:
+        while line := text.readline(MAX_ROW_BYTES):
+            number += 1
+            if len(line) == MAX_ROW_BYTES:
+                raise Error(
+                    f"{source.name}, line {number}: over the limit of {MAX_ROW_BYTES:,} characters"
+                )
+            yield line if number > 1 else line.removeprefix("\ufeff")
+    except UnicodeError as error:
+        # Decoding runs a block ahead of the lines.
+        ahead = (
+            error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
+        )
+        raise Error(
+            f"{source.name}, line {number + ahead + 1}: not valid {encoding}; "
+            "name the file's encoding with --encoding"
+        ) from None
+
+
+def _detect_encoding(source: Source) -> str:
+    """Judge by the lines that are not ASCII, since the first of them may come late."""
+    source.content.seek(0)
+    sample = b""
+    while len(sample) < _SAMPLE_BYTES and (block := source.content.read(_BLOCK_BYTES)):
+        block += source.content.readline(_BLOCK_BYTES)
+        if not block.isascii():
+            sample += b"".join(line for line in block.splitlines(True) if not line.isascii())
+    if not sample:
+        return "utf-8"
+    import chardet
+
+    era = chardet.EncodingEra.MODERN_WEB
+    encoding = chardet.detect(
+        sample, encoding_era=era, prefer_superset=True, max_bytes=len(sample)
+    )["encoding"]
+    if encoding is None:
+        raise Error(f"{source.name}: this is not CSV, JSON Lines or Parquet")
+    if not encoding.lower().startswith("utf"):
+        log.warning("%s: reading it as %s; --encoding names another.", source.name, encoding)
+    return encoding

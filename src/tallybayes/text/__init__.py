@@ -1,0 +1,1 @@
+"""The text model: counting, scoring, calibrating, refining and explaining."""

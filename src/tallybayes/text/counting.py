@@ -1,0 +1,92 @@
+"""From labelled texts to counts."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from tallybayes.core.arrays import Array
+from tallybayes.core.kernels import kernel, u64
+from tallybayes.core.tally import Tally
+from tallybayes.core.threads import parallel_map
+from tallybayes.text.examples import Examples
+from tallybayes.text.state import UNIT, TextCounts, Totals
+from tallybayes.tokens.features import extract, most_features
+from tallybayes.tokens.keys import token_key
+from tallybayes.tokens.packing import Packed, chunks_of
+from tallybayes.tokens.tokenizer import Tokenizer
+from tallybayes.tokens.vocabulary import Notes, Vocabulary, seen_table
+
+
+class Rows(NamedTuple):
+    """What counting found out about each row."""
+
+    fingerprints: Array  # equal for texts with the same features
+    lengths: Array  # the number of features
+    amounts: Array  # what the row adds to each of them
+
+
+def count_batch(
+    examples: Examples, tokenizer: Tokenizer, n_jobs: int | None
+) -> tuple[TextCounts, Rows]:
+    texts, classes, labels, weights = examples
+    # A row without weight must leave no trace, not even its words.
+    if not weights.all():
+        texts = [text if weight else "" for text, weight in zip(texts, weights, strict=True)]
+    chunks = [(rows, tokenizer.pack(texts[rows])) for rows in chunks_of(texts)]
+    size = sum(len(packed.data) for _, packed in chunks)
+    tally, seen = Tally(most_features(size, len(texts))), seen_table(size)
+    fingerprints, lengths = np.empty(len(texts), np.uint64), np.empty(len(texts), np.int64)
+
+    def read(chunk: tuple[slice, Packed]) -> Vocabulary:
+        rows, packed = chunk
+        notes = Notes.allocate(seen, len(packed.data))
+        keys, offsets = extract(packed, tokenizer.rules, notes)
+        tally.add(keys, offsets, rows.start)
+        _describe(keys, offsets, fingerprints[rows], lengths[rows])
+        return notes.written()
+
+    vocabulary = Vocabulary.union(parallel_map(read, chunks, n_jobs))
+    amounts = _whole(document_amounts(lengths) * weights)
+    totals = Totals(*np.zeros((len(Totals._fields), len(classes)), np.int64))
+    for total, values in zip(
+        totals, (_whole(UNIT * weights), amounts, amounts * lengths), strict=True
+    ):
+        np.add.at(total, labels, values)
+    counts = TextCounts(classes, totals, tally.counts(labels, amounts, n_jobs), vocabulary)
+    return counts, Rows(fingerprints, lengths, amounts)
+
+
+def document_amounts(lengths: Array) -> Array:
+    """UNIT · L^-0.75 for L features, so that a long document does not outvote many short ones."""
+    # Square roots, unlike powers, round alike on every platform.
+    root = np.sqrt(np.maximum(lengths, 1))
+    return np.where(lengths, np.rint(UNIT / (root * np.sqrt(root))), 0)
+
+
+def add_all(parts: Iterable[TextCounts]) -> TextCounts:
+    """Sum counts in a balanced tree, so that a long stream is not re-read at every batch."""
+    stack = [TextCounts.empty()]
+    for part in parts:
+        stack.append(part)
+        while len(stack) > 1 and 2 * stack[-1].cells.size >= stack[-2].cells.size:
+            stack[-2:] = [stack[-2].plus(stack[-1])]
+    while len(stack) > 1:
+        stack[-2:] = [stack[-2].plus(stack[-1])]
+    return stack[0]
+
+
+def _whole(values: Array) -> Array:
+    """Round, but never to nothing."""
+    return np.maximum(np.rint(values), values > 0).astype(np.int64)
+
+
+@kernel(microseconds=0.15)
+def _describe(keys: Array, offsets: Array, fingerprints: Array, lengths: Array) -> None:
+    for row in range(len(lengths)):
+        total = u64(0)
+        for index in range(offsets[row], offsets[row + 1]):
+            # Keys of pairs are linear in their tokens, so a plain sum would ignore word order.
+            total = u64(total + token_key(keys[u64(index)]))
+        fingerprints[row] = total
+        lengths[row] = offsets[row + 1] - offsets[row]

@@ -1,0 +1,135 @@
+"""The default method: from counts to the weight of each feature for each class.
+
+It is binarised multinomial naive Bayes, in which a feature counts by how sharply it separates
+the classes. A count of zero weighs zero, so the weights are as sparse as the counts.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from tallybayes.core.arrays import Array, split_rows
+from tallybayes.core.index import Index
+from tallybayes.core.kernels import helper, kernel, prefetch, u64
+from tallybayes.core.weights import Cells, cells_at
+from tallybayes.text.scorer import Scores, damping
+from tallybayes.text.state import UNIT, TextCounts
+from tallybayes.tokens.features import Features
+
+# Imaginary documents that every feature has, spread evenly over the classes.
+PSEUDO_DOCUMENTS = 2.0
+
+_BLOCK_CELLS = 1 << 16
+
+
+@helper
+def squared_sharpness(total: Any, squares: Any, classes: int) -> Any:
+    """How far a feature's smoothed shares are from even, given Σx and Σx² over the classes.
+
+    It takes numbers or whole arrays.
+    """
+    smoothed = total + PSEUDO_DOCUMENTS
+    return abs(squares - total * total / classes) / (smoothed * smoothed)
+
+
+class Evidence:
+    """Counts, read as documents in classes of equal size: the x of the formulas."""
+
+    def __init__(self, counts: TextCounts) -> None:
+        documents, amounts, volumes = (total.astype(np.float64) for total in counts.totals)
+        self.cells = counts.cells
+        self.index = Index.of(counts.cells.keys)
+        self.live_classes = max(1, int(np.count_nonzero(documents)))
+        self.scales = np.zeros(len(counts.classes))
+        if counts.cells.size:
+            mean_amount = amounts.sum() / (documents.sum() / UNIT)
+            mean_volume = volumes.sum() / self.live_classes
+            np.divide(mean_volume / mean_amount, volumes, out=self.scales, where=volumes > 0)
+
+    def documents(self, cells: slice = slice(None)) -> Array:
+        x: Array = self.scales.take(self.cells.classes[cells])
+        x *= self.cells.values[cells]
+        return x
+
+    def weights(self) -> Cells:
+        """sharpness · ln(1 + K·x / 2) for every cell."""
+        offsets, values = self.index.offsets, np.empty(self.cells.size, np.float32)
+        for features in split_rows(offsets, _BLOCK_CELLS):
+            bounds = offsets[features.start : features.stop + 1]
+            cells = slice(bounds[0], bounds[-1])
+            owners = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+            x = self.documents(cells)
+            total, squares = np.bincount(owners, x), np.bincount(owners, x * x)
+            sharpness = np.sqrt(squared_sharpness(total, squares, self.live_classes))
+            values[cells] = sharpness.take(owners) * self.log_ratios(x)
+        return Cells(offsets, self.cells.classes, values)
+
+    def log_ratios(self, x: Array) -> Array:
+        return np.log1p(x * (self.live_classes / PSEUDO_DOCUMENTS), dtype=np.float32)
+
+
+class LeaveOneOut:
+    """Scores training rows as if they had not been counted. Only the scales still hold them."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        index, classes = evidence.index, evidence.cells.classes
+        self._evidence = evidence
+        self._ratios = Cells(
+            index.slot_offsets(index.offsets), classes, evidence.log_ratios(evidence.documents())
+        )
+
+    def scores(self, features: Features, labels: Array, amounts: Array) -> Scores:
+        evidence, rows = self._evidence, len(labels)
+        values, known = np.zeros((1, rows, len(evidence.scales))), np.empty(rows, np.int64)
+        _leave_out(
+            evidence.index.find(features.keys),
+            features.offsets,
+            labels,
+            amounts,
+            self._ratios,
+            evidence.cells.values,
+            evidence.scales,
+            evidence.live_classes,
+            values[0],
+            known,
+        )
+        return Scores(values, known)
+
+
+@kernel(microseconds=5)
+def _leave_out(
+    slots: Array,
+    offsets: Array,
+    labels: Array,
+    amounts: Array,
+    ratios: Cells,
+    counts: Array,
+    scales: Array,
+    classes: int,
+    scores: Array,
+    known: Array,
+) -> None:
+    for row in range(len(labels)):
+        label, found = labels[row], 0
+        for index in range(offsets[row], offsets[row + 1]):
+            start, end, soon = cells_at(slots, index, ratios)
+            prefetch(counts, soon)
+            total = squares = own = 0.0
+            for cell in range(start, end):
+                other = ratios.classes[u64(cell)]
+                x = (counts[u64(cell)] - (other == label) * amounts[row]) * scales[other]
+                own = x if other == label else own
+                total += x
+                squares += x * x
+            if total:
+                found += 1
+                sharpness = math.sqrt(squared_sharpness(total, squares, classes))
+                before = scores[row, label]
+                for cell in range(start, end):
+                    scores[row, ratios.classes[u64(cell)]] += sharpness * ratios.values[u64(cell)]
+                own_ratio = math.log(1 + own * classes / PSEUDO_DOCUMENTS)
+                scores[row, label] = before + sharpness * own_ratio
+        known[row] = found
+        for other in range(len(scales)):
+            scores[row, other] *= damping(found)

@@ -1,0 +1,83 @@
+"""Reading a text model: why it chose a class, and what marks each class."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from numbers import Integral
+
+import numpy as np
+
+from tallybayes.core.arrays import Array, split_rows
+from tallybayes.core.errors import Error
+from tallybayes.core.explanation import Explanation, Term
+from tallybayes.core.labels import Label, places
+from tallybayes.core.probabilities import softmax
+from tallybayes.text.model import TextModel
+from tallybayes.text.scorer import damping
+from tallybayes.tokens.features import Features
+from tallybayes.tokens.spelling import Speller, locate_features
+
+_SCORES_AT_ONCE = 1 << 20
+
+
+def explain(model: TextModel, text: str) -> Explanation:
+    """Features that cover the same words, such as a word and its stem, share one term."""
+    logits = model.logits([text])
+    best, *others = np.argsort(-logits[0], kind="stable").tolist()
+    softmax(probabilities := logits.copy())
+    label, probability = model.classes[best], float(probabilities[0, best])
+    if not others or logits[0, others[0]] == -np.inf:
+        return Explanation(label, probability, None, 0.0, 0.0, [], [])
+    rival = others[0]
+
+    keys, starts, ends = locate_features(text, model.spec.tokenizer)
+    known = model.scorer.index.find(keys) != model.scorer.index.unknown
+    leads = _leads(model, keys[known], best, rival) * damping(int(known.sum()))
+    weights: dict[str, float] = defaultdict(float)
+    spans: dict[str, tuple[int, int]] = {}
+    for start, end, lead in sorted(
+        zip(starts[known].tolist(), ends[known].tolist(), leads.tolist(), strict=True)
+    ):
+        weights[text[start:end]] += lead
+        spans.setdefault(text[start:end], (start, end))
+    terms = sorted(map(Term._make, weights.items()), key=lambda term: -abs(term.weight))
+
+    baseline = model.blend.baseline if terms else model.blend.log_prior
+    return Explanation(
+        label,
+        probability,
+        model.classes[rival],
+        float(logits[0, best] - logits[0, rival]),
+        float(baseline[best] - baseline[rival]),
+        terms,
+        [spans[term.feature] for term in terms],
+    )
+
+
+def _leads(model: TextModel, keys: Array, best: int, rival: int) -> Array:
+    """What each known feature adds to the lead of a class, found by scoring it as a text."""
+    leads, offsets = np.empty(len(keys)), np.arange(len(keys) + 1)
+    for part in split_rows(offsets, _SCORES_AT_ONCE // len(model.classes)):
+        values = model.scorer.scores(Features(keys[part], offsets[: len(keys[part]) + 1])).values
+        leads[part] = model.blend.slopes @ (values[:, :, best] - values[:, :, rival]) / damping(1)
+    return leads
+
+
+def top_features(model: TextModel, labels: Sequence[Label], n: int) -> list[list[Term]]:
+    """For each class, the features whose weight for it most exceeds their mean for the others."""
+    if not isinstance(n, Integral) or n < 0:
+        raise Error(f"n must be a whole number from 0 up, not {n!r}")
+    slopes, scorer, classes = model.blend.slopes, model.scorer, len(model.classes)
+    keys = scorer.index.table[scorer.index.slots]
+    speller = Speller(model.counts.vocabulary, keys, model.spec.tokenizer)
+    totals = np.dot(slopes, [table.times(np.ones(classes)) for table in scorer.tables])
+
+    def strongest(label: int) -> list[Term]:
+        own = np.dot(slopes, [table.column(label) for table in scorer.tables])
+        leads = own - (totals - own) / max(1, classes - 1)
+        found = np.flatnonzero(leads > 0)
+        if 0 < n < len(found):
+            found = found[leads[found] >= np.partition(leads[found], -n)[-n]]
+        found = found[np.argsort(-leads[found], kind="stable")[:n]]
+        return [Term(speller.spell(int(keys[feature])), float(leads[feature])) for feature in found]
+
+    return [strongest(label) for label in places(labels, model.classes)]

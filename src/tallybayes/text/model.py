@@ -1,0 +1,168 @@
+"""A text model: a frozen spec, counts, and what was fitted on top of them."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from tallybayes.core.arrays import Array
+from tallybayes.core.calibration import Calibration, HeldOut, calibrate
+from tallybayes.core.columns import Columns
+from tallybayes.core.errors import Error
+from tallybayes.core.labels import Classes, places, union
+from tallybayes.core.probabilities import log_shares, prior_shares, softmax
+from tallybayes.core.threads import parallel_map
+from tallybayes.text.counting import add_all, count_batch
+from tallybayes.text.evidence import Evidence
+from tallybayes.text.examples import Examples
+from tallybayes.text.refinement import Refinement
+from tallybayes.text.scorer import Blend, Scorer, Scores
+from tallybayes.text.spec import TextSpec
+from tallybayes.text.state import TextCounts
+from tallybayes.tokens.packing import chunks_of
+
+Result = TypeVar("Result")
+
+_PROBABILITIES_AT_ONCE = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class TextModel:
+    """A model never changes: learning returns a new one.
+
+    So a refused call leaves nothing half done, and any number of threads can predict.
+    `tallybayes.text.training.fit` makes one from examples.
+    """
+
+    spec: TextSpec
+    counts: TextCounts
+    calibration: Calibration
+    refinement: Refinement | None = None
+    columns: Columns = Columns()  # noqa: RUF009 (it is immutable)
+
+    @classmethod
+    def empty(cls, spec: TextSpec) -> "TextModel":
+        return cls(spec, TextCounts.empty(), Calibration(spec.usual_slopes))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Without the scorer, which is as large again and quickly derived.
+        return TextModel, tuple(getattr(self, field.name) for field in fields(self))
+
+    @property
+    def classes(self) -> Classes:
+        return self.counts.classes
+
+    def with_classes(self, classes: Classes) -> "TextModel":
+        """The same model, knowing of classes that may have no documents yet."""
+        return replace(self, counts=self.counts.plus(TextCounts.empty(classes)))
+
+    def learn(self, batches: Iterable[Examples], n_jobs: int | None = None) -> "TextModel":
+        self._refuse_if_refined("learn")
+        return replace(self, counts=self.counts.plus(self._count(batches, n_jobs)))
+
+    def unlearn(self, batches: Iterable[Examples], n_jobs: int | None = None) -> "TextModel":
+        self._refuse_if_refined("unlearn")
+        counts = self.counts.minus(self._count(batches, n_jobs))
+        return replace(self, counts=counts, calibration=self.calibration.among(counts.classes))
+
+    @classmethod
+    def merge(cls, models: Sequence["TextModel"]) -> "TextModel":
+        """The model of all their documents, with their calibrations averaged by documents."""
+        if not models:
+            raise Error("there are no models to merge")
+        for model in models:
+            model.check_merges_with(models[0])
+        counts = add_all(model.counts for model in models)
+        parts = [(model.calibration, model.counts.documents) for model in models]
+        return replace(models[0], counts=counts, calibration=Calibration.average(parts))
+
+    def check_merges_with(self, other: "TextModel") -> None:
+        self._refuse_if_refined("merge")
+        other.spec.check_same(self.spec)
+        union(other.classes, self.classes)
+
+    def recalibrate(self, batches: Iterable[Examples], n_jobs: int | None = None) -> "TextModel":
+        """Refit the probabilities on rows that the model has not learned."""
+        parts = [self.held_out(batch, n_jobs) for batch in batches if batch.texts]
+        if not parts:
+            raise Error("there are no rows to calibrate on")
+        return self.calibrated_on(HeldOut.join(parts))
+
+    def calibrated_on(self, rows: HeldOut) -> "TextModel":
+        log_prior = log_shares(self.counts.totals.documents)
+        calibration = calibrate(rows, self.classes, log_prior, self.spec.usual_slopes)
+        return replace(self, calibration=calibration)
+
+    def held_out(self, examples: Examples, n_jobs: int | None) -> HeldOut:
+        labels = places(examples.classes, self.classes)[examples.labels]
+        scores = Scores.join(self._map_scores(examples.texts, lambda scores: scores, n_jobs))
+        if self.refinement:
+            scores.values[0] += self.refinement.intercepts
+        return scores.held_out(labels, examples.weights)
+
+    def logits(self, texts: Sequence[str], n_jobs: int | None = None) -> Array:
+        """Log probabilities, up to a constant for each row."""
+        return _join(self._map_scores(texts, self.blend.logits, n_jobs))
+
+    def probabilities(self, texts: Sequence[str], n_jobs: int | None = None) -> Array:
+        return _join(self._map_scores(texts, self._probabilities, n_jobs))
+
+    def probabilities_in_parts(
+        self, texts: Sequence[str], n_jobs: int | None = None
+    ) -> Iterator[tuple[slice, Array]]:
+        """For consecutive rows at a time, so that many classes need no more memory than few."""
+        step = _PROBABILITIES_AT_ONCE // max(1, len(self.classes))
+        for start in range(0, max(1, len(texts)), step):
+            rows = slice(start, start + step)
+            yield rows, self.probabilities(texts[rows], n_jobs)
+
+    def likeliest(self, texts: Sequence[str], n_jobs: int | None = None) -> Array:
+        """The number of each text's likeliest class."""
+        logits = self.blend.logits
+        return _join(self._map_scores(texts, lambda scores: logits(scores).argmax(axis=1), n_jobs))
+
+    @cached_property
+    def blend(self) -> Blend:
+        documents = self.counts.totals.documents
+        if not documents.any():
+            raise Error("the model has not learned any texts")
+        prior = self.spec.class_prior
+        log_prior = log_shares(documents if prior is None else prior_shares(prior, self.classes))
+        slopes = np.array(self.calibration.slopes)
+        baseline = log_prior + self.calibration.biases_of(self.classes)
+        if self.refinement:
+            baseline += slopes[0] * self.refinement.intercepts
+        return Blend(slopes, baseline, log_prior)
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        evidence = Evidence(self.counts)
+        margins = [self.refinement.weights] if self.refinement else []
+        return Scorer(evidence.index, [*margins, evidence.weights()], len(self.classes))
+
+    def _probabilities(self, scores: Scores) -> Array:
+        softmax(values := self.blend.logits(scores))
+        return values
+
+    def _map_scores(
+        self, texts: Sequence[str], finish: Callable[[Scores], Result], n_jobs: int | None
+    ) -> list[Result]:
+        scorer, features = self.scorer, self.spec.tokenizer.features
+        chunks = chunks_of(texts, row_cost=len(self.classes))
+        return parallel_map(
+            lambda rows: finish(scorer.scores(features(texts[rows]))), chunks, n_jobs
+        )
+
+    def _count(self, batches: Iterable[Examples], n_jobs: int | None) -> TextCounts:
+        pieces = (piece for batch in batches for piece in batch.batches())
+        return add_all(count_batch(piece, self.spec.tokenizer, n_jobs)[0] for piece in pieces)
+
+    def _refuse_if_refined(self, action: str) -> None:
+        if self.spec.refine:
+            raise Error(f"a refined model cannot {action}: train it again on all the texts")
+
+
+def _join(parts: list[Array]) -> Array:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)

@@ -1,0 +1,85 @@
+"""Everything about a text model that adds up."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tallybayes.core.arrays import Array
+from tallybayes.core.counts import Counts
+from tallybayes.core.errors import Error
+from tallybayes.core.labels import Classes, check_total_weight, places, union
+from tallybayes.tokens.vocabulary import Vocabulary
+
+# Counts are whole multiples of 1 / UNIT, which makes adding and subtracting exact in any order.
+UNIT = 1 << 20
+
+
+class Totals(NamedTuple):
+    """One int64 for each class."""
+
+    documents: Array  # their sample weights, times UNIT
+    amounts: Array  # what its documents each add to a feature
+    volumes: Array  # the sum of its cells
+
+
+class TextCounts(NamedTuple):
+    """The counts of some documents. Equal documents give equal arrays, however they came."""
+
+    classes: Classes
+    totals: Totals
+    cells: Counts
+    vocabulary: Vocabulary
+
+    @classmethod
+    def empty(cls, classes: Classes = ()) -> "TextCounts":
+        totals = Totals(*np.zeros((len(Totals._fields), len(classes)), np.int64))
+        return cls(classes, totals, Counts.allocate(0), Vocabulary.allocate(0))
+
+    @property
+    def class_documents(self) -> Array:
+        return self.totals.documents / UNIT
+
+    @property
+    def documents(self) -> float:
+        return float(self.class_documents.sum())
+
+    def plus(self, other: "TextCounts") -> "TextCounts":
+        if not (self.classes and other.classes):
+            return self if self.classes else other
+        check_total_weight(self.documents + other.documents)
+        classes = union(self.classes, other.classes)
+        left, right = self._under(classes), other._under(classes)
+        totals = Totals(*np.add(left.totals, right.totals))
+        vocabulary = Vocabulary.union([left.vocabulary, right.vocabulary])
+        return TextCounts(classes, totals, left.cells.plus(right.cells), vocabulary)
+
+    def minus(self, other: "TextCounts", *, keep_classes: bool = False) -> "TextCounts":
+        """Take documents out, with the words and the classes that only they had."""
+        union(self.classes, other.classes)  # labels of another type are an error of their own
+        other = other._under(self.classes)
+        totals = Totals(*np.subtract(self.totals, other.totals))
+        cells = self.cells.plus(other.cells, sign=-1)
+        impossible = (np.array(totals) < 0).any(axis=0) | (totals.amounts > 0) & (
+            totals.documents == 0
+        )
+        # No feature can have been in more documents than its class has left.
+        impossible[
+            cells.classes[(cells.values < 0) | (cells.values > totals.amounts[cells.classes])]
+        ] = True
+        if impossible.any():
+            label = self.classes[impossible.argmax()]
+            raise Error(f"cannot unlearn: not all of these texts were learned as {label!r}")
+        kept = (totals.documents > 0) | (other.totals.documents == 0) | keep_classes
+        return TextCounts(
+            tuple(label for label, stays in zip(self.classes, kept, strict=True) if stays),
+            Totals(*np.array(totals)[:, kept]),
+            cells.renumber(np.cumsum(kept) - 1),
+            self.vocabulary.among(cells.keys),
+        )
+
+    def _under(self, classes: Classes) -> "TextCounts":
+        """The same counts, numbered by a longer list of classes."""
+        numbers = places(self.classes, classes)
+        totals = np.zeros((len(Totals._fields), len(classes)), np.int64)
+        totals[:, numbers] = self.totals
+        return TextCounts(classes, Totals(*totals), self.cells.renumber(numbers), self.vocabulary)

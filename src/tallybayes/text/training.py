@@ -1,0 +1,108 @@
+"""Fitting a text model: count, then fit what does not add up."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from tallybayes.core.arrays import Array, run_offsets
+from tallybayes.core.calibration import HeldOut
+from tallybayes.core.errors import Error
+from tallybayes.core.limits import MAX_REFINED_CHARACTERS
+from tallybayes.core.threads import parallel_map
+from tallybayes.text.counting import add_all, count_batch
+from tallybayes.text.evidence import Evidence, LeaveOneOut
+from tallybayes.text.examples import Examples
+from tallybayes.text.model import TextModel
+from tallybayes.text.refinement import refine
+from tallybayes.text.sample import ENOUGH_ROWS, Sample
+from tallybayes.text.scorer import Scores
+from tallybayes.text.spec import TextSpec
+from tallybayes.text.state import TextCounts
+from tallybayes.tokens.packing import chunks_of
+
+_FOLDS = 5
+
+
+def fit(spec: TextSpec, batches: Iterable[Examples], n_jobs: int | None = None) -> TextModel:
+    """Train in one pass. Unless the model is refined, only one batch is held at a time."""
+    pieces = (piece for batch in batches for piece in batch.batches())
+    model = (_fit_refined if spec.refine else _fit_counts)(spec, pieces, n_jobs)
+    _ = model.blend  # a class_prior that does not suit the classes fails now, not on first use
+    return model
+
+
+def _fit_counts(spec: TextSpec, batches: Iterable[Examples], n_jobs: int | None) -> TextModel:
+    samples: list[Sample] = []
+
+    def count_each() -> Iterator[TextCounts]:
+        for batch in batches:
+            counts, rows = count_batch(batch, spec.tokenizer, n_jobs)
+            if spec.is_calibrated:
+                samples[:] = [Sample.merge([*samples, Sample.of(batch, rows)])]
+            yield counts
+
+    model = _model_of(spec, add_all(count_each()))
+    return model.calibrated_on(_left_out(model, samples[0], n_jobs)) if samples else model
+
+
+def _model_of(spec: TextSpec, counts: TextCounts) -> TextModel:
+    if not counts.documents:
+        raise Error("there are no texts to learn from")
+    return replace(TextModel.empty(spec), counts=counts)
+
+
+def _left_out(model: TextModel, sample: Sample, n_jobs: int | None) -> HeldOut:
+    (texts, classes, labels, weights), amounts = sample.for_model(model.classes)
+    scorer, features = LeaveOneOut(Evidence(model.counts)), model.spec.tokenizer.features
+
+    def score(rows: slice) -> Scores:
+        return scorer.scores(features(texts[rows]), labels[rows], amounts[rows])
+
+    chunks = chunks_of(texts, row_cost=len(classes))
+    return Scores.join(parallel_map(score, chunks, n_jobs)).held_out(labels, weights)
+
+
+def _fit_refined(spec: TextSpec, batches: Iterable[Examples], n_jobs: int | None) -> TextModel:
+    kept: list[Examples] = []
+    fingerprints: list[Array] = []
+
+    def count_each() -> Iterator[TextCounts]:
+        size = 0
+        for batch in batches:
+            if (size := size + sum(map(len, batch.texts))) > MAX_REFINED_CHARACTERS:
+                raise Error(f"refining takes at most {MAX_REFINED_CHARACTERS:,} characters of text")
+            counts, rows = count_batch(batch, spec.tokenizer, n_jobs)
+            kept.append(batch)
+            fingerprints.append(rows.fingerprints)
+            yield counts
+
+    def refined(counts: TextCounts, rows: Examples) -> TextModel:
+        refinement = refine(rows, Evidence(counts), spec.tokenizer, n_jobs)
+        return replace(_model_of(spec, counts), refinement=refinement)
+
+    counts = _model_of(spec, add_all(count_each())).counts
+    examples, prints = Examples.join(kept), np.concatenate(fingerprints)
+    # In order of content, so that the order of the file does not show in the model.
+    order = np.lexsort((examples.weights, prints, examples.labels))
+    order = order[examples.weights[order] > 0]
+    examples, folds = examples.select(order), _folds(prints[order])
+    held_out: list[HeldOut] = []
+    for fold in range(_FOLDS if spec.is_calibrated else 0):
+        tested, trained = (
+            examples.select(np.flatnonzero(rows)) for rows in (folds == fold, folds != fold)
+        )
+        if tested.texts and trained.texts:
+            parts = (count_batch(batch, spec.tokenizer, n_jobs)[0] for batch in tested.batches())
+            rest = counts.minus(add_all(parts), keep_classes=True)
+            held_out.append(refined(rest, trained).held_out(tested, n_jobs))
+        if sum(len(part.labels) for part in held_out) >= ENOUGH_ROWS:
+            break
+    model = refined(counts, examples)
+    return model.calibrated_on(HeldOut.join(held_out)) if held_out else model
+
+
+def _folds(fingerprints: Array) -> Array:
+    """Deal rows, which are grouped by class, into folds in turn. Copies stay together."""
+    copies = np.diff(run_offsets(fingerprints))
+    return np.repeat(np.arange(len(copies)) % _FOLDS, copies)

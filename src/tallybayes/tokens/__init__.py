@@ -1,0 +1,1 @@
+"""Text to feature keys: the one tokeniser."""

@@ -1,0 +1,117 @@
+"""Cutting one UTF-8 text into tokens. Needs no NumPy."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from tallybayes.core.kernels import helper, u64
+from tallybayes.tokens.characters import APOSTROPHE, CODE, UNSPACED, VISIBLE, WORD
+from tallybayes.tokens.keys import EMPTY_HASH, chain, token_key, with_letter
+
+if TYPE_CHECKING:
+    from tallybayes.core.arrays import Array
+
+
+class Rules(NamedTuple):
+    """A tokeniser's settings, as kernels read them."""
+
+    table: Array  # `characters.TABLE`
+    glue: int  # neighbours that share this flag belong to one token
+    min_length: int
+    stop_keys: Array  # sorted; a stop word of several tokens has the key of their chain
+    longest_stop: int  # in tokens
+
+
+class Tokens(NamedTuple):
+    """Room for the tokens of one text. Its letters are its visible characters, folded."""
+
+    letters: Array  # their table entries
+    hashes: Array  # at each letter, the hash of its token so far
+    starts: Array  # each token's first letter
+    ends: Array
+    keys: Array
+
+
+@helper
+def decode(data: bytes, position: int) -> tuple[int, int]:
+    """The code point at ``position``, and where the next one starts."""
+    first = u64(data[u64(position)])
+    if first < 0x80:
+        return first, position + 1
+    code = u64(first << 6 | data[u64(position + 1)] & 0x3F)
+    if first < 0xE0:
+        return u64(code & 0x7FF), position + 2
+    code = u64(code << 6 | data[u64(position + 2)] & 0x3F)
+    if first < 0xF0:
+        return u64(code & 0xFFFF), position + 3
+    return u64((code << 6 | data[u64(position + 3)] & 0x3F) & CODE), position + 4
+
+
+@helper
+def scan(data: bytes, position: int, end: int, rules: Rules, tokens: Tokens) -> int:
+    """Fill ``tokens`` from ``data[position:end]``, and return how many there are."""
+    table, glue = rules.table, rules.glue
+    count = letters = previous = 0
+    state = EMPTY_HASH
+    # Where a word ends is unpredictable, so every character takes the same path: it is
+    # written down, and the counters decide whether it stays.
+    while position < end:
+        code, position = decode(data, position)
+        entry = table[code] + 0
+        is_inner_apostrophe = entry & APOSTROPHE and previous & WORD and position < end
+        if is_inner_apostrophe:
+            entry |= table[decode(data, position)[0]] & WORD
+        continues, is_visible = entry & previous & glue != 0, entry & VISIBLE != 0
+        state = with_letter(state if continues else EMPTY_HASH, entry & CODE)
+        tokens.letters[u64(letters)] = entry
+        tokens.hashes[u64(letters)] = state
+        tokens.starts[u64(count)] = letters
+        count += is_visible ^ continues
+        letters += is_visible
+        previous = entry
+    tokens.starts[count] = letters
+    for token in range(count):
+        tokens.ends[token] = tokens.starts[token + 1]
+        tokens.keys[token] = token_key(tokens.hashes[u64(tokens.ends[token] - 1)])
+    if rules.min_length > 1 or rules.longest_stop:
+        return _drop_unwanted(rules, tokens, count)
+    return count
+
+
+@helper
+def _drop_unwanted(rules: Rules, tokens: Tokens, count: int) -> int:
+    kept = stopped_until = 0
+    for token in range(count):
+        stopped_until = max(stopped_until, _end_of_stop_word(rules, tokens, token, count))
+        start, end = tokens.starts[token], tokens.ends[token]
+        # A lone Han character is no short word: it is how such text is tokenised.
+        is_spared = rules.glue == WORD and tokens.letters[start] & UNSPACED != 0
+        if token >= stopped_until and (is_spared or end >= start + rules.min_length):
+            tokens.starts[kept], tokens.ends[kept] = start, end
+            tokens.keys[kept] = tokens.keys[token]
+            kept += 1
+    return kept
+
+
+@helper
+def _end_of_stop_word(rules: Rules, tokens: Tokens, first: int, count: int) -> int:
+    """Where the longest stop word that starts at token ``first`` ends, or 0."""
+    end, key = 0, tokens.keys[first]
+    for last in range(first, min(first + rules.longest_stop, count)):
+        if last > first:
+            key = chain(key, tokens.keys[last])
+        if _contains(rules.stop_keys, key):
+            end = last + 1
+    return end
+
+
+@helper
+def _contains(ordered: Array, key: int) -> bool:
+    low, high = 0, len(ordered) - 1
+    while low < high:
+        middle = (low + high) // 2
+        if ordered[middle] < key:
+            low = middle + 1
+        else:
+            high = middle
+    return bool(ordered[low] == key)

@@ -1,0 +1,114 @@
+"""From keys back to words: as a model knows them, and as one text has them."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from tallybayes.core.arrays import Array, offsets_of
+from tallybayes.tokens import characters
+from tallybayes.tokens.features import KINDS, PAIR, STEM_LETTERS, TRIPLE, trace
+from tallybayes.tokens.keys import (
+    EMPTY_HASH,
+    END,
+    HEAD_BITS,
+    START,
+    TAIL_BITS,
+    stem_key,
+    unchain,
+    with_letter,
+)
+from tallybayes.tokens.tokenizer import Tokenizer
+from tallybayes.tokens.vocabulary import MAX_LETTERS, Vocabulary
+
+_MARKS = {START: "<s>", END: "</s>"}
+
+
+class Speller:
+    """Spells the features of a model: ``not good``, ``<s> why``, ``wonde*``, ``不喜欢``."""
+
+    def __init__(self, vocabulary: Vocabulary, features: Array, tokenizer: Tokenizer) -> None:
+        self._vocabulary, self._features = vocabulary, features
+        self._offsets = offsets_of(vocabulary.lengths)
+        self._tails = (vocabulary.keys & TAIL_BITS).astype(np.uint16)
+        self._joins_unspaced = tokenizer.name == "auto"
+
+    def spell(self, key: int) -> str:
+        return self._token(key) or self._sequence(key) or self._stem(key) or f"#{key:016x}"
+
+    def _token(self, key: int) -> str | None:
+        keys = self._vocabulary.keys
+        word = int(keys.searchsorted(np.uint64(key)))
+        if word < len(keys) and keys[word] == key:
+            return self._letters(word, MAX_LETTERS - 1, "…")
+        return _MARKS.get(key)
+
+    def _letters(self, word: int, most: int, ellipsis: str) -> str:
+        letters = self._vocabulary.letters[self._offsets[word] : self._offsets[word + 1]]
+        return "".join(map(chr, letters[:most])) + ellipsis * (len(letters) > most)
+
+    def _sequence(self, key: int) -> str | None:
+        for last in [*self._vocabulary.keys[self._tails == key & TAIL_BITS].tolist(), END]:
+            for head in self._with_head_bits(unchain(key, last)):
+                if start := self._token(head) or self._sequence(head):
+                    return self._join(start, self._token(last) or "")
+        return None
+
+    def _with_head_bits(self, bits: int) -> Iterator[int]:
+        place = self._features.searchsorted(np.uint64(bits))
+        candidates = [START, *self._features[place : place + 1].tolist()]
+        return (key for key in candidates if key & HEAD_BITS == bits)
+
+    def _join(self, start: str, end: str) -> str:
+        both = characters.entry_of(start[-1]) & characters.entry_of(end[0])
+        return (
+            start + end if self._joins_unspaced and both & characters.UNSPACED else f"{start} {end}"
+        )
+
+    def _stem(self, key: int) -> str | None:
+        words, keys = self._stems
+        found = words[keys == key]
+        return self._letters(found[0], STEM_LETTERS, "") + "*" if len(found) else None
+
+    @cached_property
+    def _stems(self) -> tuple[Array, Array]:
+        words = np.flatnonzero(self._vocabulary.lengths >= STEM_LETTERS)
+        # The hash functions work on whole arrays as well as on numbers.
+        states: Array | int = EMPTY_HASH
+        for letter in range(STEM_LETTERS):
+            codes = self._vocabulary.letters[self._offsets[words] + letter].astype(np.uint64)
+            states = with_letter(states, codes)  # type: ignore[arg-type]
+        return words, np.asarray(stem_key(states))  # type: ignore[arg-type]
+
+
+def locate_features(text: str, tokenizer: Tokenizer) -> tuple[Array, Array, Array]:
+    """The distinct features of a text, and where the words of each first start and end in it."""
+    tokens, occurrences = trace(tokenizer.pack([text]), tokenizer.rules)
+    keys, firsts = np.unique(occurrences.keys, return_index=True)
+    token, kind = np.divmod(occurrences.origins[firsts].astype(np.int64), KINDS)
+    first = (token - np.isin(kind, (PAIR, TRIPLE))).clip(min=0)
+    last = (token + (kind == TRIPLE)).clip(max=len(tokens.keys) - 1)
+    starts, ends = _letter_spans(text)
+    return keys, starts[tokens.starts[first]], ends[tokens.ends[last] - 1]
+
+
+def _letter_spans(text: str) -> tuple[Array, Array]:
+    """For each letter that the scanner sees, the characters of ``text`` that it came from."""
+    normal = {character: characters.normalise(character) for character in set(text)}
+    # Normalising never reaches across the start of a cluster, so clusters can be counted alone.
+    opens = {
+        character for character, form in normal.items() if form and not characters.attaches(form[0])
+    }
+    starts = [place for place, character in enumerate(text) if character in opens or not place]
+    ends = [*starts[1:], len(text)][: len(starts)]
+    clusters = [text[start:end] for start, end in zip(starts, ends, strict=True)]
+    sizes = {cluster: _visible_letters(cluster) for cluster in set(clusters)}
+    letters = np.array([sizes[cluster] for cluster in clusters], np.int64)
+    return np.repeat(np.array(starts, np.int64), letters), np.repeat(
+        np.array(ends, np.int64), letters
+    )
+
+
+def _visible_letters(cluster: str) -> int:
+    entries = map(characters.entry_of, characters.normalise(cluster))
+    return sum(entry & characters.VISIBLE != 0 for entry in entries)

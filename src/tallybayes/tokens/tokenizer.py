@@ -1,0 +1,73 @@
+"""A tokeniser's settings, and the way from strings to features under them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from tallybayes.core.errors import Error
+from tallybayes.tokens import characters
+from tallybayes.tokens.features import Features, extract, trace
+from tallybayes.tokens.keys import chain
+from tallybayes.tokens.packing import TABLE, Packed, pack
+from tallybayes.tokens.scanner import Rules
+
+NAMES = ("auto", "whitespace", "jieba")
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    """How texts are cut into tokens, and which tokens are left out."""
+
+    name: str = "auto"
+    min_length: int = 1
+    stop_words: tuple[str, ...] = ()
+
+    @classmethod
+    def checked(cls, name: Any, min_length: Any, stop_words: Any) -> "Tokenizer":
+        """Build one from settings as a user gave them."""
+        if name not in NAMES:
+            raise Error(f"tokenizer must be one of {', '.join(NAMES)}, not {name!r}")
+        if not isinstance(min_length, Integral) or not 1 <= int(min_length) < 1 << 31:
+            raise Error(f"min_length must be a whole number from 1 up, not {min_length!r}")
+        if isinstance(stop_words, str) or not isinstance(stop_words, Iterable | None):
+            raise Error(f"stop_words must be a list of words, not {stop_words!r}")
+        words = [] if stop_words is None else list(stop_words)
+        if not all(isinstance(word, str) for word in words):
+            raise Error("stop_words must hold only strings")
+        return cls(name, int(min_length), tuple(sorted(set(map(str, words)))))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Without the cached rules, whose table belongs to this process.
+        return Tokenizer, (self.name, self.min_length, self.stop_words)
+
+    @cached_property
+    def rules(self) -> Rules:
+        glue = characters.WORD if self.name == "auto" else characters.VISIBLE
+        runs = [run for word in self.stop_words if (run := self._token_keys(word))]
+        stop_keys = np.array(sorted(reduce(chain, run) for run in runs), np.uint64)
+        return Rules(TABLE, glue, self.min_length, stop_keys, max(map(len, runs), default=0))
+
+    def pack(self, texts: Sequence[str]) -> Packed:
+        return pack(_segment(texts) if self.name == "jieba" else texts)
+
+    def features(self, texts: Sequence[str]) -> Features:
+        return extract(self.pack(texts), self.rules)
+
+    def _token_keys(self, word: str) -> list[int]:
+        plain = replace(self, min_length=1, stop_words=())
+        keys: list[int] = trace(plain.pack([word]), plain.rules)[0].keys.tolist()
+        return keys
+
+
+def _segment(texts: Sequence[str]) -> list[str]:
+    try:
+        import rjieba
+    except ImportError:
+        raise Error("the jieba tokenizer needs rjieba: install the jieba extra") from None
+    # It takes only valid Unicode, so a lone surrogate becomes a question mark.
+    valid = (characters.normalise(text).encode(errors="replace").decode() for text in texts)
+    return [" ".join(rjieba.cut(text)) for text in valid]
