@@ -1,5 +1,6 @@
 """Small tools for NumPy arrays, above all for rows of unequal length laid end to end."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, TypeAlias
 
@@ -7,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
+
+_BLOCK_ITEMS = 1 << 15
 
 
 def offsets_of(lengths: Array, dtype: type[np.generic] = np.int64) -> Array:
@@ -23,12 +26,6 @@ def run_offsets(ordered: Array) -> Array:
     return np.flatnonzero(boundary)
 
 
-def row_sums(values: Array, offsets: Array) -> Array:
-    """The sum of each row, in float64."""
-    rows = len(offsets) - 1
-    return np.bincount(np.repeat(np.arange(rows), np.diff(offsets)), values, rows)
-
-
 def ranges(starts: Array, lengths: Array) -> Array:
     """``range(start, start + length)`` for each pair, joined."""
     offsets = offsets_of(lengths)
@@ -36,9 +33,25 @@ def ranges(starts: Array, lengths: Array) -> Array:
 
 
 def split_rows(offsets: Array, size: int) -> list[slice]:
-    """Cut rows into consecutive groups that each hold about ``size`` items."""
-    cuts = np.searchsorted(offsets, np.arange(size, offsets[-1], size)).tolist()
+    """Cut rows into consecutive, even groups that each hold up to about ``size`` items."""
+    total = int(offsets[-1])
+    groups = max(1, -(-total // size))
+    cuts = offsets.searchsorted(
+        (np.arange(1, groups) * total // groups).astype(offsets.dtype)
+    ).tolist()
     return [slice(*pair) for pair in pairwise(sorted({0, *cuts, len(offsets) - 1}))]
+
+
+def spans(size: int) -> Iterator[slice]:
+    """Walk ``size`` items in steps whose temporary arrays stay in the cache."""
+    return (slice(start, min(start + _BLOCK_ITEMS, size)) for start in range(0, size, _BLOCK_ITEMS))
+
+
+def blocks(offsets: Array) -> Iterator[tuple[slice, slice, Array]]:
+    """`spans` for whole rows: the rows, their items, and which of those rows each item is in."""
+    for rows in split_rows(offsets, _BLOCK_ITEMS):
+        bounds = offsets[rows.start : rows.stop + 1]
+        yield rows, slice(bounds[0], bounds[-1]), np.bincount(bounds[1:] - bounds[0])[:-1].cumsum()
 
 
 def is_among(values: Array, ordered: Array) -> Array:

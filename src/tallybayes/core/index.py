@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallybayes.core.arrays import Array, offsets_of, run_offsets
+from tallybayes.core.arrays import Array, offsets_of, run_offsets, spans
 from tallybayes.core.kernels import kernel, prefetch, u64
 
 # How many lookups ahead memory is requested: enough to hide a trip to main memory.
-LOOKAHEAD = 32
+LOOKAHEAD = 64
 
 _SLOTS_PER_KEY = 1.6
 _FREE = np.iinfo(np.uint64).max
@@ -30,19 +30,22 @@ class Index(NamedTuple):
 
     @classmethod
     def of(cls, cell_keys: Array) -> "Index":
-        offsets = run_offsets(cell_keys)
-        keys, ranks = cell_keys[offsets[:-1]], np.arange(len(offsets) - 1)
-        homes = int(len(keys) * _SLOTS_PER_KEY) + 1
-        slots = keys >> 32
-        slots *= homes
-        slots >>= 32
-        slots = slots.view(np.int64)
-        slots -= ranks
-        np.maximum.accumulate(slots, out=slots)
-        slots += ranks
-        table = np.full(max(homes, slots[-1:].max(initial=0) + 1) + _WINDOW, _FREE, np.uint64)
-        table[slots] = keys
-        return cls(table, homes, slots, offsets)
+        offsets = run_offsets(cell_keys).astype(np.uint32)
+        size = len(offsets) - 1
+        homes = int(size * _SLOTS_PER_KEY) + 1
+        # Keys can be pushed past the last home. Room that they do not take is never touched.
+        table, slots = np.empty(homes + size + _WINDOW, np.uint64), np.empty(size, np.uint32)
+        table[:homes], free = _FREE, 0
+        for span in spans(size):
+            keys = cell_keys.take(offsets[span])
+            ranks = np.arange(len(keys))
+            placed = ((keys >> 32) * homes >> 32).view(np.int64) - ranks
+            placed[0] = max(placed[0], free)
+            placed = np.maximum.accumulate(placed) + ranks
+            table[placed], slots[span], free = keys, placed, int(placed[-1]) + 1
+        end = max(homes, free)
+        table[end : end + _WINDOW] = _FREE
+        return cls(table[: end + _WINDOW], homes, slots, offsets)
 
     @property
     def unknown(self) -> int:
@@ -69,7 +72,9 @@ class Index(NamedTuple):
 def _find(keys: Array, table: Array, homes: int, slots: Array) -> None:
     last, unknown = len(keys) - 1, u64(len(table) - 1)
     for index in range(len(keys)):
-        prefetch(table, (keys[u64(min(index + LOOKAHEAD, last))] >> 32) * u64(homes) >> 32)
+        soon = (keys[u64(min(index + LOOKAHEAD, last))] >> 32) * u64(homes) >> 32
+        prefetch(table, soon)
+        prefetch(table, soon + _WINDOW)
         key = keys[index]
         slot = home = (key >> 32) * u64(homes) >> 32
         for step in range(_WINDOW):

@@ -16,7 +16,8 @@ from tallybayes.core.kernels import helper, kernel, u64
 from tallybayes.core.threads import parallel_map
 
 _KEYS_PER_PARTITION = 1 << 18
-_MAX_PARTITION_BITS = 8
+_MAX_PARTITION_BITS = 7
+_KEYS_WORTH_THREADS = 1 << 16
 # Any large odd number: it sends one key's classes to different slots.
 _CLASS_STRIDE = 0x9E37_79B9_7F4A_7C15
 # Slots are chosen by bits that lie between a key's weakly mixed low end and its partition.
@@ -27,17 +28,22 @@ class _Records(NamedTuple):
     keys: Array
     rows: Array
 
+    @classmethod
+    def allocate(cls, size: int) -> "_Records":
+        return cls(np.empty(size, np.uint64), np.empty(size, np.uint32))
+
 
 class Tally:
-    """Collects up to ``capacity`` keys. Only the memory that is used gets touched."""
+    """Collects rows of keys, and then counts them, once."""
 
-    def __init__(self, capacity: int) -> None:
-        self._records = _Records(np.empty(capacity, np.uint64), np.empty(capacity, np.uint32))
-        self._bits = min(
-            max(1, (capacity // _KEYS_PER_PARTITION).bit_length()), _MAX_PARTITION_BITS
-        )
+    def __init__(self, expected: int) -> None:
+        """Be generous with the keys expected: only the memory that is used gets touched."""
+        self._records = _Records.allocate(expected)
+        partitions = expected // _KEYS_PER_PARTITION
+        self._bits = min(max(1, partitions.bit_length()), _MAX_PARTITION_BITS)
         self._used = 0
         self._runs: list[Array] = []  # for each `add`, where its share of each partition lies
+        self._unexpected: list[tuple[Array, Array, int]] = []
         self._lock = threading.Lock()
 
     def add(self, keys: Array, offsets: Array, first_row: int) -> None:
@@ -45,7 +51,9 @@ class Tally:
         bounds = np.zeros((1 << self._bits) + 2, np.int64)
         with self._lock:
             if self._used + len(keys) > len(self._records.keys):
-                raise OverflowError("more keys than the tally's capacity")
+                # The records cannot move while other threads write to them.
+                self._unexpected.append((keys, offsets, first_row))
+                return
             bounds[0] = self._used
             self._used += len(keys)
             self._runs.append(bounds[:-1])
@@ -53,6 +61,7 @@ class Tally:
 
     def counts(self, classes: Array, amounts: Array, n_jobs: int | None) -> Counts:
         """Add each row's amount, which must be positive, to its class under each of its keys."""
+        self._add_unexpected()
         if not self._used:
             return Counts.allocate(0)
         runs = np.stack(self._runs, axis=1)
@@ -65,9 +74,17 @@ class Tally:
             size = _sum_cells(slots, self._records, starts, ends, classes, amounts, cells)
             return _sorted(cells.select(slice(1, size)), self._bits)
 
-        is_small = self._used < _KEYS_PER_PARTITION // 4
-        partitions = range(1 << self._bits)
-        return Counts.join(parallel_map(count_partition, partitions, 1 if is_small else n_jobs))
+        threads = 1 if self._used < _KEYS_WORTH_THREADS else n_jobs
+        partitions = parallel_map(count_partition, range(1 << self._bits), threads)
+        del self._records  # by far the largest arrays: the result can have their memory
+        return Counts.join(partitions)
+
+    def _add_unexpected(self) -> None:
+        if self._unexpected:
+            size = self._used + sum(len(keys) for keys, _, _ in self._unexpected)
+            self._records = _Records(*(np.resize(array, size) for array in self._records))
+            while self._unexpected:
+                self.add(*self._unexpected.pop())
 
 
 def _sorted(cells: Counts, shared_bits: int) -> Counts:

@@ -5,14 +5,18 @@ parallel mode would not mix with the threads of a server or a cluster.
 """
 
 import os
+from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 from tallybayes.core.errors import Error
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_MAX_THREADS = 256
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -29,8 +33,36 @@ def parallel_map(
     function: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None
 ) -> list[Result]:
     """Apply ``function`` to every item, and keep their order."""
-    if len(items) < 2 or (threads := thread_count(n_jobs)) == 1:
+    if len(items) < 2 or (threads := min(thread_count(n_jobs), len(items))) == 1:
         return [function(item) for item in items]
-    # A pool of its own for each call leaves nothing behind to break in a forked child.
-    with ThreadPoolExecutor(threads, thread_name_prefix="tallybayes") as pool:
-        return list(pool.map(function, items))
+    waiting, results = deque(enumerate(items)), {}
+
+    def work() -> None:
+        try:
+            while (task := _take(waiting)) is not None:
+                results[task[0]] = function(task[1])
+        finally:
+            waiting.clear()  # after an error or an interrupt, the others stop too
+
+    # The caller works too, so the job finishes even when the pool is busy with other callers.
+    helpers = [_pool(os.getpid()).submit(work) for _ in range(threads - 1)]
+    try:
+        work()
+    finally:
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    return [results[place] for place in range(len(items))]
+
+
+def _take(waiting: deque[Item]) -> Item | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
+
+
+@cache
+def _pool(_process: int) -> ThreadPoolExecutor:
+    """Threads start on demand and stay, with their warm memory. A forked child gets its own."""
+    return ThreadPoolExecutor(_MAX_THREADS, thread_name_prefix="tallybayes")

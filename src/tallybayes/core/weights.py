@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tallybayes.core.arrays import Array, row_sums
+from tallybayes.core.arrays import Array, blocks
 from tallybayes.core.index import LOOKAHEAD, Index
 from tallybayes.core.kernels import helper, kernel, prefetch, u64
 
@@ -19,7 +19,11 @@ class Cells(NamedTuple):
 
     def times(self, factors: Array) -> Array:
         """For each feature, the sum of its values times their classes' factors."""
-        return row_sums(self.values * factors[self.classes], self.offsets)
+        sums = np.empty(len(self.offsets) - 1, self.values.dtype)
+        for features, cells, owners in blocks(self.offsets):
+            products = self.values[cells] * factors.take(self.classes[cells])
+            sums[features] = np.bincount(owners, products, features.stop - features.start)
+        return sums
 
     def column(self, label: int) -> Array:
         """Every feature's value for one class."""
@@ -36,7 +40,7 @@ class Weights:
         self._table: Array | Cells
         if classes == 2:
             # Only the difference counts, and one number is read far faster than a run of cells.
-            contrasts = cells.times(np.array([-1, 1], np.float32))
+            contrasts = cells.times(np.array([-1.0, 1.0]))
             self._kernel, self._table = _add_contrasts, index.by_slot(contrasts, np.float32)
         else:
             offsets = index.slot_offsets(cells.offsets)

@@ -7,7 +7,7 @@ from typing import Any
 
 from tallybayes.core.errors import Error
 from tallybayes.core.labels import Classes, Label
-from tallybayes.core.limits import MAX_CLASSES, MAX_TEXT_BYTES
+from tallybayes.core.limits import MAX_CLASSES, MAX_TEXT_CHARACTERS
 from tallybayes.sources.batch import Batch, plain_name
 
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
@@ -20,10 +20,9 @@ def texts_of(batch: Batch, names: Sequence[str]) -> list[str]:
     """Each row's text. Several columns are read as the lines of one."""
     columns = [_strings(batch, name) for name in names]
     texts = columns[0] if len(columns) == 1 else list(map("\n".join, zip(*columns, strict=True)))
-    if max(map(len, texts), default=0) > MAX_TEXT_BYTES // 4:
-        for row, text in enumerate(texts):
-            if len(text.encode(errors="surrogatepass")) > MAX_TEXT_BYTES:
-                raise batch.error(row, f"the text is over the limit of {MAX_TEXT_BYTES:,} bytes")
+    if max(map(len, texts), default=0) > MAX_TEXT_CHARACTERS:
+        row = texts.index(max(texts, key=len))
+        raise batch.error(row, f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters")
     return texts
 
 

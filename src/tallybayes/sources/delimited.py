@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import chain, islice
 
 from tallybayes.core.errors import Error
-from tallybayes.core.limits import MAX_ROW_BYTES
+from tallybayes.core.limits import MAX_LINE_CHARACTERS
 from tallybayes.sources.batch import Batch, find_column, in_batches, plain_name
 from tallybayes.sources.source import Source
 
@@ -16,12 +16,12 @@ _HEADER_WITHIN_LINES = 30
 _CAUSES = {
     "unexpected end": "a quote is never closed",
     "expected after": 'text follows a closing quote; a quote inside a field is written ""',
-    "field larger": f"a field is over the limit of {MAX_ROW_BYTES:,} characters",
+    "field larger": f"a field is over the limit of {MAX_LINE_CHARACTERS:,} characters",
 }
 
 
 def read_delimited(source: Source, lines: Iterator[str], wanted: Sequence[str]) -> Iterator[Batch]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     head = list(islice(lines, _HEADER_WITHIN_LINES))
     skipped, separator = _find_header(head, wanted)
     rows = _rows(source.name, chain(head[skipped:], lines), separator, skipped)

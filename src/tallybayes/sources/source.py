@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from typing import IO, NamedTuple
 
 from tallybayes.core.errors import Error
-from tallybayes.core.limits import MAX_ROW_BYTES
+from tallybayes.core.limits import MAX_LINE_CHARACTERS
 
 STDIN = "-"
 
@@ -71,11 +71,11 @@ def lines_of(source: Source, encoding: str | None) -> Iterator[str]:
         raise Error(f"there is no encoding called {encoding!r}") from None
     number = 0
     try:
-        while line := text.readline(MAX_ROW_BYTES):
+        while line := text.readline(MAX_LINE_CHARACTERS):
             number += 1
-            if len(line) == MAX_ROW_BYTES:
+            if len(line) == MAX_LINE_CHARACTERS:
                 raise Error(
-                    f"{source.name}, line {number}: over the limit of {MAX_ROW_BYTES:,} characters"
+                    f"{source.name}, line {number}: over the limit of {MAX_LINE_CHARACTERS:,} characters"
                 )
             yield line if number > 1 else line.removeprefix("\ufeff")
     except UnicodeError as error:
@@ -87,6 +87,10 @@ def lines_of(source: Source, encoding: str | None) -> Iterator[str]:
             f"{source.name}, line {number + ahead + 1}: not valid {encoding}; "
             "name the file's encoding with --encoding"
         ) from None
+    finally:
+        # Or the wrapper would close the file as it is collected.
+        if not text.closed:
+            text.detach()
 
 
 def _detect_encoding(source: Source) -> str:

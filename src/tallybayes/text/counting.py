@@ -13,7 +13,7 @@ from tallybayes.text.examples import Examples
 from tallybayes.text.state import UNIT, TextCounts, Totals
 from tallybayes.tokens.features import extract, most_features
 from tallybayes.tokens.keys import token_key
-from tallybayes.tokens.packing import Packed, chunks_of
+from tallybayes.tokens.packing import chunks_of
 from tallybayes.tokens.tokenizer import Tokenizer
 from tallybayes.tokens.vocabulary import Notes, Vocabulary, seen_table
 
@@ -33,20 +33,19 @@ def count_batch(
     # A row without weight must leave no trace, not even its words.
     if not weights.all():
         texts = [text if weight else "" for text, weight in zip(texts, weights, strict=True)]
-    chunks = [(rows, tokenizer.pack(texts[rows])) for rows in chunks_of(texts)]
-    size = sum(len(packed.data) for _, packed in chunks)
+    size = sum(map(len, texts))
     tally, seen = Tally(most_features(size, len(texts))), seen_table(size)
     fingerprints, lengths = np.empty(len(texts), np.uint64), np.empty(len(texts), np.int64)
 
-    def read(chunk: tuple[slice, Packed]) -> Vocabulary:
-        rows, packed = chunk
-        notes = Notes.allocate(seen, len(packed.data))
+    def read(rows: slice) -> Vocabulary:
+        packed = tokenizer.pack(texts[rows])
+        notes = Notes.allocate(seen, len(packed.codes))
         keys, offsets = extract(packed, tokenizer.rules, notes)
         tally.add(keys, offsets, rows.start)
         _describe(keys, offsets, fingerprints[rows], lengths[rows])
         return notes.written()
 
-    vocabulary = Vocabulary.union(parallel_map(read, chunks, n_jobs))
+    vocabulary = Vocabulary.union(parallel_map(read, chunks_of(texts), n_jobs))
     amounts = _whole(document_amounts(lengths) * weights)
     totals = Totals(*np.zeros((len(Totals._fields), len(classes)), np.int64))
     for total, values in zip(

@@ -9,18 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from tallybayes.core.arrays import Array, split_rows
+from tallybayes.core.arrays import Array, blocks, spans
 from tallybayes.core.index import Index
 from tallybayes.core.kernels import helper, kernel, prefetch, u64
 from tallybayes.core.weights import Cells, cells_at
-from tallybayes.text.scorer import Scores, damping
+from tallybayes.text.scorer import Scores, damp
 from tallybayes.text.state import UNIT, TextCounts
 from tallybayes.tokens.features import Features
 
 # Imaginary documents that every feature has, spread evenly over the classes.
 PSEUDO_DOCUMENTS = 2.0
-
-_BLOCK_CELLS = 1 << 16
 
 
 @helper
@@ -52,36 +50,34 @@ class Evidence:
         x *= self.cells.values[cells]
         return x
 
-    def weights(self) -> Cells:
-        """sharpness · ln(1 + K·x / 2) for every cell."""
-        offsets, values = self.index.offsets, np.empty(self.cells.size, np.float32)
-        for features in split_rows(offsets, _BLOCK_CELLS):
-            bounds = offsets[features.start : features.stop + 1]
-            cells = slice(bounds[0], bounds[-1])
-            owners = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
-            x = self.documents(cells)
-            total, squares = np.bincount(owners, x), np.bincount(owners, x * x)
-            sharpness = np.sqrt(squared_sharpness(total, squares, self.live_classes))
-            values[cells] = sharpness.take(owners) * self.log_ratios(x)
-        return Cells(offsets, self.cells.classes, values)
-
     def log_ratios(self, x: Array) -> Array:
         return np.log1p(x * (self.live_classes / PSEUDO_DOCUMENTS), dtype=np.float32)
+
+    def weights(self) -> Cells:
+        """Every cell's log ratio, times the sharpness of its feature."""
+        # NumPy and not a kernel, so that one text on a large model needs no compiler.
+        values = np.empty(self.cells.size, np.float32)
+        for _, cells, features in blocks(self.index.offsets):
+            x = self.documents(cells)
+            total, squares = np.bincount(features, x), np.bincount(features, x * x)
+            sharpness = np.sqrt(squared_sharpness(total, squares, self.live_classes))
+            values[cells] = sharpness.take(features) * self.log_ratios(x)
+        return Cells(self.index.offsets, self.cells.classes, values)
 
 
 class LeaveOneOut:
     """Scores training rows as if they had not been counted. Only the scales still hold them."""
 
     def __init__(self, evidence: Evidence) -> None:
-        index, classes = evidence.index, evidence.cells.classes
+        index, ratios = evidence.index, np.empty(evidence.cells.size, np.float32)
+        for cells in spans(len(ratios)):
+            ratios[cells] = evidence.log_ratios(evidence.documents(cells))
         self._evidence = evidence
-        self._ratios = Cells(
-            index.slot_offsets(index.offsets), classes, evidence.log_ratios(evidence.documents())
-        )
+        self._ratios = Cells(index.slot_offsets(index.offsets), evidence.cells.classes, ratios)
 
     def scores(self, features: Features, labels: Array, amounts: Array) -> Scores:
-        evidence, rows = self._evidence, len(labels)
-        values, known = np.zeros((1, rows, len(evidence.scales))), np.empty(rows, np.int64)
+        evidence = self._evidence
+        scores = Scores.allocate(1, len(labels), len(evidence.scales))
         _leave_out(
             evidence.index.find(features.keys),
             features.offsets,
@@ -91,10 +87,9 @@ class LeaveOneOut:
             evidence.cells.values,
             evidence.scales,
             evidence.live_classes,
-            values[0],
-            known,
+            scores,
         )
-        return Scores(values, known)
+        return scores
 
 
 @kernel(microseconds=5)
@@ -107,11 +102,11 @@ def _leave_out(
     counts: Array,
     scales: Array,
     classes: int,
-    scores: Array,
-    known: Array,
+    scores: Scores,
 ) -> None:
+    sums, factors = scores
     for row in range(len(labels)):
-        label, found = labels[row], 0
+        label, known = labels[row], 0
         for index in range(offsets[row], offsets[row + 1]):
             start, end, soon = cells_at(slots, index, ratios)
             prefetch(counts, soon)
@@ -123,13 +118,11 @@ def _leave_out(
                 total += x
                 squares += x * x
             if total:
-                found += 1
+                known += 1
                 sharpness = math.sqrt(squared_sharpness(total, squares, classes))
-                before = scores[row, label]
+                before = sums[0, row, label]
                 for cell in range(start, end):
-                    scores[row, ratios.classes[u64(cell)]] += sharpness * ratios.values[u64(cell)]
+                    sums[0, row, ratios.classes[u64(cell)]] += sharpness * ratios.values[u64(cell)]
                 own_ratio = math.log(1 + own * classes / PSEUDO_DOCUMENTS)
-                scores[row, label] = before + sharpness * own_ratio
-        known[row] = found
-        for other in range(len(scales)):
-            scores[row, other] *= damping(found)
+                sums[0, row, label] = before + sharpness * own_ratio
+        damp(sums, factors, row, known)

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from tallybayes.core.arrays import Array, offsets_of, split_rows
 from tallybayes.core.errors import Error
 from tallybayes.core.labels import Classes, Label, check_weights, encode_labels
+from tallybayes.tokens.packing import lengths_of
 
 # Counting a batch takes about five times its size in memory. A row counts for a few characters.
-BATCH_CHARACTERS = 1 << 25
+BATCH_CHARACTERS = 40_000_000
 ROW_CHARACTERS = 32
 
 
@@ -45,6 +44,6 @@ class Examples(NamedTuple):
 
     def batches(self) -> Iterator["Examples"]:
         """The same rows, in pieces small enough to count at once."""
-        sizes = np.fromiter(map(len, self.texts), np.int64, len(self.texts)) + ROW_CHARACTERS
+        sizes = lengths_of(self.texts) + ROW_CHARACTERS
         for rows in split_rows(offsets_of(sizes), BATCH_CHARACTERS):
             yield Examples(self.texts[rows], self.classes, self.labels[rows], self.weights[rows])

@@ -12,7 +12,6 @@ from tallybayes.core.explanation import Explanation, Term
 from tallybayes.core.labels import Label, places
 from tallybayes.core.probabilities import softmax
 from tallybayes.text.model import TextModel
-from tallybayes.text.scorer import damping
 from tallybayes.tokens.features import Features
 from tallybayes.tokens.spelling import Speller, locate_features
 
@@ -21,7 +20,8 @@ _SCORES_AT_ONCE = 1 << 20
 
 def explain(model: TextModel, text: str) -> Explanation:
     """Features that cover the same words, such as a word and its stem, share one term."""
-    logits = model.logits([text])
+    blend, scores = model.blend, model.scorer.scores(model.spec.tokenizer.features([text]))
+    logits = blend.logits(scores)
     best, *others = np.argsort(-logits[0], kind="stable").tolist()
     softmax(probabilities := logits.copy())
     label, probability = model.classes[best], float(probabilities[0, best])
@@ -31,7 +31,7 @@ def explain(model: TextModel, text: str) -> Explanation:
 
     keys, starts, ends = locate_features(text, model.spec.tokenizer)
     known = model.scorer.index.find(keys) != model.scorer.index.unknown
-    leads = _leads(model, keys[known], best, rival) * damping(int(known.sum()))
+    leads = (blend.slopes * scores.factors[:, 0]) @ _leads(model, keys[known], best, rival)
     weights: dict[str, float] = defaultdict(float)
     spans: dict[str, tuple[int, int]] = {}
     for start, end, lead in sorted(
@@ -41,7 +41,7 @@ def explain(model: TextModel, text: str) -> Explanation:
         spans.setdefault(text[start:end], (start, end))
     terms = sorted(map(Term._make, weights.items()), key=lambda term: -abs(term.weight))
 
-    baseline = model.blend.baseline if terms else model.blend.log_prior
+    baseline = blend.baseline if terms else blend.log_prior
     return Explanation(
         label,
         probability,
@@ -54,11 +54,11 @@ def explain(model: TextModel, text: str) -> Explanation:
 
 
 def _leads(model: TextModel, keys: Array, best: int, rival: int) -> Array:
-    """What each known feature adds to the lead of a class, found by scoring it as a text."""
-    leads, offsets = np.empty(len(keys)), np.arange(len(keys) + 1)
+    """By kind of score, each feature's weight for one class over another, from scoring it alone."""
+    leads, offsets = np.empty((len(model.scorer.tables), len(keys))), np.arange(len(keys) + 1)
     for part in split_rows(offsets, _SCORES_AT_ONCE // len(model.classes)):
-        values = model.scorer.scores(Features(keys[part], offsets[: len(keys[part]) + 1])).values
-        leads[part] = model.blend.slopes @ (values[:, :, best] - values[:, :, rival]) / damping(1)
+        sums = model.scorer.scores(Features(keys[part], offsets[: len(keys[part]) + 1])).sums
+        leads[:, part] = sums[:, :, best] - sums[:, :, rival]
     return leads
 
 

@@ -93,14 +93,20 @@ class TextModel:
     def calibrated_on(self, rows: HeldOut) -> "TextModel":
         log_prior = log_shares(self.counts.totals.documents)
         calibration = calibrate(rows, self.classes, log_prior, self.spec.usual_slopes)
-        return replace(self, calibration=calibration)
+        model = replace(self, calibration=calibration)
+        # What was derived from the counts still holds.
+        vars(model).update(
+            {name: vars(self)[name] for name in ("evidence", "scorer") if name in vars(self)}
+        )
+        return model
 
     def held_out(self, examples: Examples, n_jobs: int | None) -> HeldOut:
         labels = places(examples.classes, self.classes)[examples.labels]
         scores = Scores.join(self._map_scores(examples.texts, lambda scores: scores, n_jobs))
+        rows = scores.held_out(labels, examples.weights)
         if self.refinement:
-            scores.values[0] += self.refinement.intercepts
-        return scores.held_out(labels, examples.weights)
+            rows.scores[0] += self.refinement.intercepts
+        return rows
 
     def logits(self, texts: Sequence[str], n_jobs: int | None = None) -> Array:
         """Log probabilities, up to a constant for each row."""
@@ -137,10 +143,13 @@ class TextModel:
         return Blend(slopes, baseline, log_prior)
 
     @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence(self.counts)
+
+    @cached_property
     def scorer(self) -> Scorer:
-        evidence = Evidence(self.counts)
         margins = [self.refinement.weights] if self.refinement else []
-        return Scorer(evidence.index, [*margins, evidence.weights()], len(self.classes))
+        return Scorer(self.evidence.index, [*margins, self.evidence.weights()], len(self.classes))
 
     def _probabilities(self, scores: Scores) -> Array:
         softmax(values := self.blend.logits(scores))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallybayes.core.arrays import Array, offsets_of, row_sums
+from tallybayes.core.arrays import Array, offsets_of
 from tallybayes.core.index import LOOKAHEAD
 from tallybayes.core.kernels import helper, kernel, prefetch, u64
 from tallybayes.core.threads import parallel_map
@@ -42,7 +42,7 @@ def refine(
     classes, bounds = len(examples.classes), evidence.index.offsets
     matrix = _matrix(examples.texts, evidence, tokenizer, n_jobs)
     documents = Cells(bounds, evidence.cells.classes, evidence.documents())
-    totals = row_sums(documents.values, bounds)
+    totals = documents.times(np.ones(classes))
     shuffler = np.random.RandomState(_SEED)  # unlike a Generator's, its stream is frozen
     orders = np.concatenate([shuffler.permutation(len(examples.texts)) for _ in range(_PASSES)])
 

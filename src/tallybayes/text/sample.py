@@ -18,7 +18,7 @@ MAX_ROWS = 10_000
 # A slope and a few biases are well fitted on this many rows. More are taken while they are cheap:
 # up to so many features in all, and so many scores.
 ENOUGH_ROWS = 2_000
-_CHEAP_FEATURES = 500_000
+_CHEAP_FEATURES = 200_000
 _CHEAP_SCORES = 250_000
 # With thousands of classes, even enough rows would be too many.
 _MAX_SCORES = 10_000_000
@@ -33,10 +33,10 @@ class Sample(NamedTuple):
     @classmethod
     def of(cls, examples: Examples, rows: Rows) -> "Sample":
         order = np.flatnonzero(rows.lengths)
-        order = order[np.lexsort((examples.labels[order], rows.fingerprints[order]))]
-        copies = np.union1d(
-            run_offsets(rows.fingerprints[order]), run_offsets(examples.labels[order])
-        )
+        # One sort on one number: the class replaces the fingerprint's lowest bits.
+        identities = rows.fingerprints[order] >> 16 << 16 | examples.labels[order]
+        order, identities = order[sorter := np.argsort(identities)], identities[sorter]
+        copies = run_offsets(identities)
         taken = _affordable(rows.lengths[order[copies[:-1]]], _CHEAP_FEATURES)
         order, starts = order[: copies[taken]], copies[:taken]
         weights = np.add.reduceat(examples.weights[order], starts)

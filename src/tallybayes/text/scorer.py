@@ -15,17 +15,24 @@ from tallybayes.tokens.features import Features
 
 
 class Scores(NamedTuple):
-    values: Array  # by kind of score, row and class
-    known: Array  # how many of each row's features the model knows
+    """Each kind of score is a sum of weights times a factor. The last kind is naive Bayes'."""
+
+    sums: Array  # by kind of score, row and class
+    factors: Array  # by kind of score and row; 0 where the model knows none of the features
+
+    @classmethod
+    def allocate(cls, kinds: int, rows: int, classes: int) -> "Scores":
+        return cls(np.zeros((kinds, rows, classes)), np.empty((kinds, rows)))
 
     @classmethod
     def join(cls, parts: Sequence["Scores"]) -> "Scores":
-        values, known = zip(*parts, strict=True)
-        return cls(np.concatenate(values, axis=1), np.concatenate(known))
+        return cls(*(np.concatenate(arrays, axis=1) for arrays in zip(*parts, strict=True)))
 
     def held_out(self, labels: Array, weights: Array) -> HeldOut:
         """A row with no known feature gets the prior whatever the calibration, so it weighs 0."""
-        return HeldOut(self.values, labels, weights * (self.known > 0))
+        return HeldOut(
+            self.sums * self.factors[:, :, None], labels, weights * (self.factors[0] > 0)
+        )
 
 
 class Blend(NamedTuple):
@@ -36,7 +43,7 @@ class Blend(NamedTuple):
     log_prior: Array  # all there is to say about a text with no known feature
 
     def logits(self, scores: Scores) -> Array:
-        logits = np.empty(scores.values.shape[1:])
+        logits = np.empty(scores.sums.shape[1:])
         _blend(logits, *scores, *self)
         return logits
 
@@ -52,41 +59,49 @@ class Scorer:
 
     def scores(self, features: Features) -> Scores:
         keys, offsets = features
-        slots, rows = self.index.find(keys), len(offsets) - 1
-        values, known = np.zeros((len(self.tables), rows, self._classes)), np.empty(rows, np.int64)
+        slots = self.index.find(keys)
+        scores = Scores.allocate(len(self.tables), len(offsets) - 1, self._classes)
         for kind, weights in enumerate(self._weights):
-            weights.add_up(slots, offsets, values[kind])
-        _damp(slots, offsets, self.index.unknown, values, known)
-        return Scores(values, known)
+            weights.add_up(slots, offsets, scores.sums[kind])
+        _damp_rows(slots, offsets, self.index.unknown, *scores)
+        return scores
 
 
 @helper
-def damping(features: int) -> float:
-    """A text's features are far from independent, so the sum of many counts for less."""
-    return 1 / math.sqrt(features + 1)
+def damp(sums: Array, factors: Array, row: int, known: int) -> None:
+    """Set a row's factors, given how many of its features the model knows.
+
+    A text's features are far from independent. So a sum of many counts for less, and a naive
+    Bayes score that is already lopsided, mostly from saying one thing many ways, for less again.
+    """
+    kinds, _, classes = sums.shape
+    factor = 1 / math.sqrt(known + 1) if known else 0.0
+    lowest, highest = math.inf, -math.inf
+    for label in range(classes):
+        lowest = min(lowest, sums[kinds - 1, row, label])
+        highest = max(highest, sums[kinds - 1, row, label])
+    for kind in range(kinds - 1):
+        factors[kind, row] = factor
+    factors[kinds - 1, row] = factor / math.sqrt(1 + factor * (highest - lowest))
 
 
 @kernel(microseconds=0.3)
-def _damp(slots: Array, offsets: Array, unknown: int, values: Array, known: Array) -> None:
-    kinds, rows, classes = values.shape
-    for row in range(rows):
-        count = 0
+def _damp_rows(slots: Array, offsets: Array, unknown: int, sums: Array, factors: Array) -> None:
+    for row in range(len(offsets) - 1):
+        known = 0
         for index in range(offsets[row], offsets[row + 1]):
-            count += slots[u64(index)] != unknown
-        known[row], factor = count, damping(count)
-        for kind in range(kinds):
-            for label in range(classes):
-                values[kind, row, label] *= factor
+            known += slots[u64(index)] != unknown
+        damp(sums, factors, row, known)
 
 
 @kernel(microseconds=3)
 def _blend(
-    logits: Array, values: Array, known: Array, slopes: Array, baseline: Array, log_prior: Array
+    logits: Array, sums: Array, factors: Array, slopes: Array, baseline: Array, log_prior: Array
 ) -> None:
-    kinds, rows, classes = values.shape
+    kinds, rows, classes = sums.shape
     for row in range(rows):
         for label in range(classes):
-            logit = baseline[label] if known[row] else log_prior[label]
+            logit = baseline[label] if factors[0, row] else log_prior[label]
             for kind in range(kinds):
-                logit += slopes[kind] * values[kind, row, label]
+                logit += slopes[kind] * factors[kind, row] * sums[kind, row, label]
             logits[row, label] = logit

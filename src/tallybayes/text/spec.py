@@ -63,7 +63,7 @@ class TextSpec:
     @property
     def usual_slopes(self) -> tuple[float, ...]:
         """What calibration finds on most corpora: for the margin if refined, and for the score."""
-        return (2.0, 1.0) if self.refine else (2.5,)
+        return (2.0, 2.0) if self.refine else (4.4,)
 
     def check_same(self, other: "TextSpec") -> None:
         """Counts can be pooled only under the same settings. How to calibrate is not one."""

@@ -54,7 +54,7 @@ def _model_of(spec: TextSpec, counts: TextCounts) -> TextModel:
 
 def _left_out(model: TextModel, sample: Sample, n_jobs: int | None) -> HeldOut:
     (texts, classes, labels, weights), amounts = sample.for_model(model.classes)
-    scorer, features = LeaveOneOut(Evidence(model.counts)), model.spec.tokenizer.features
+    scorer, features = LeaveOneOut(model.evidence), model.spec.tokenizer.features
 
     def score(rows: slice) -> Scores:
         return scorer.scores(features(texts[rows]), labels[rows], amounts[rows])

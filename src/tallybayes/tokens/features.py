@@ -18,8 +18,8 @@ STEM_LETTERS = 5
 # and a triple is centred on it.
 TOKEN, STEM, PAIR, TRIPLE = range(KINDS := 4)
 
-# Workspaces up to this many bytes of text are kept for a thread's next call.
-_KEPT_BYTES = 1 << 20
+# Workspaces up to this many characters are kept for a thread's next call.
+_KEPT_CHARACTERS = 1 << 18
 # A set this sparse has so few collisions that its branches are predictable.
 _SLOTS_PER_KEY = 8
 _MAX_SPARSE_SLOTS = 1 << 16
@@ -55,8 +55,8 @@ class Workspace(NamedTuple):
 
 
 def most_features(size: int, texts: int) -> int:
-    """An upper bound for ``size`` bytes: punctuation gives a token and a pair for each byte."""
-    return 2 * size + 3 * texts
+    """An upper bound for ``size`` characters: in Chinese, each gives a token, pair and triple."""
+    return 3 * (size + texts)
 
 
 _kept = threading.local()
@@ -64,15 +64,15 @@ _kept = threading.local()
 
 def extract(packed: Packed, rules: Rules, notes: Notes = NO_NOTES) -> Features:
     """The features of each text. With ``notes``, also write down how new words are spelled."""
-    data, bounds, longest = packed
+    codes, bounds, longest = packed
     workspace = getattr(_kept, "workspace", None)
     if workspace is None or len(workspace.tokens.keys) <= longest:
-        workspace = Workspace.allocate(longest + min(longest, _KEPT_BYTES))
-        if longest <= _KEPT_BYTES:
+        workspace = Workspace.allocate(longest + min(longest, _KEPT_CHARACTERS))
+        if longest <= _KEPT_CHARACTERS:
             _kept.workspace = workspace
-    keys = np.empty(most_features(len(data), len(bounds)), np.uint64)
+    keys = np.empty(most_features(len(codes), len(bounds)), np.uint64)
     offsets = np.empty(len(bounds), np.int64)
-    size = _extract(data, bounds, rules, workspace, notes, keys, offsets)
+    size = _extract(codes, bounds, rules, workspace, notes, keys, offsets)
     return Features(keys[:size], offsets)
 
 
@@ -81,7 +81,7 @@ def trace(packed: Packed, rules: Rules) -> tuple[Tokens, Occurrences]:
     workspace = Workspace.allocate(packed.longest)
     workspace.occurrences.origins[:] = unused = np.iinfo(np.uint32).max
     keys = np.empty(most_features(packed.longest, 1), np.uint64)
-    _extract(packed.data, packed.offsets, rules, workspace, NO_NOTES, keys, np.empty(2, np.int64))
+    _extract(packed.codes, packed.offsets, rules, workspace, NO_NOTES, keys, np.empty(2, np.int64))
     (letters, hashes, starts, ends, token_keys), (keys, origins), _ = workspace
     origins = origins[origins != unused]
     count = np.count_nonzero(origins % KINDS == TOKEN)
@@ -91,7 +91,7 @@ def trace(packed: Packed, rules: Rules) -> tuple[Tokens, Occurrences]:
 
 @kernel(microseconds=2)
 def _extract(
-    data: bytes,
+    codes: Array,
     bounds: Array,
     rules: Rules,
     workspace: Workspace,
@@ -102,7 +102,7 @@ def _extract(
     tokens, occurrences, seen = workspace
     size = offsets[0] = 0
     for row in range(len(bounds) - 1):
-        count = scan(data, bounds[row], bounds[row + 1], rules, tokens)
+        count = scan(codes, bounds[row], bounds[row + 1], rules, tokens)
         if count:
             if len(notes.seen):
                 note_new_words(tokens, count, notes)

@@ -1,7 +1,7 @@
-"""Laying texts end to end as UTF-8, ready for the kernels."""
+"""Laying texts end to end as code points, ready for the kernels."""
 
 from collections.abc import Sequence
-from itertools import accumulate, compress
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +9,9 @@ import numpy as np
 from tallybayes.core.arrays import Array, offsets_of, split_rows
 from tallybayes.core.errors import Error
 from tallybayes.core.kernels import kernel, u64
-from tallybayes.core.limits import MAX_TEXT_BYTES
+from tallybayes.core.limits import MAX_TEXT_CHARACTERS
 from tallybayes.tokens import characters
 from tallybayes.tokens.characters import IRREGULAR, KNOWN
-from tallybayes.tokens.scanner import decode
 
 TABLE = np.asarray(characters.TABLE)
 
@@ -20,79 +19,81 @@ TABLE = np.asarray(characters.TABLE)
 # the GIL stays small beside the kernels.
 _CHUNK_CHARACTERS = 1 << 18
 _MIN_CHUNK_CHARACTERS = 1 << 15
-_MIN_CHUNKS = 8
+_MIN_CHUNKS = 4
 
 
 class Packed(NamedTuple):
     """Texts in which every character folds through its table entry."""
 
-    data: bytes
+    codes: Array
     offsets: Array
     longest: int
+
+
+def lengths_of(texts: Sequence[str]) -> Array:
+    return np.fromiter(map(len, texts), np.int64, len(texts))
 
 
 def chunks_of(texts: Sequence[str], row_cost: int = 16) -> list[slice]:
     """Cut ``texts`` into shares for threads, counting ``row_cost`` extra characters a row."""
     if len(texts) <= 1:
         return [slice(0, len(texts))]
-    offsets = offsets_of(np.fromiter(map(len, texts), np.int64, len(texts)) + row_cost)
-    size = min(max(_MIN_CHUNK_CHARACTERS, offsets[-1] // _MIN_CHUNKS + 1), _CHUNK_CHARACTERS)
-    return split_rows(offsets, size)
+    offsets = offsets_of(lengths_of(texts) + row_cost)
+    return split_rows(
+        offsets, min(max(_MIN_CHUNK_CHARACTERS, offsets[-1] // _MIN_CHUNKS + 1), _CHUNK_CHARACTERS)
+    )
 
 
 def pack(texts: Sequence[str]) -> Packed:
-    encoded = _encode(texts)
-    packed = _join(encoded)
-    if packed.data.isascii():
-        return packed
-    irregular = _survey(packed, texts)
+    packed, irregular = _survey(texts)
     if not irregular:
         return packed
-    normal = [characters.normalise(texts[row]) for row in irregular]
-    normal_encoded = _encode(normal)
-    _survey(_join(normal_encoded), normal)
-    for row, data in zip(irregular, normal_encoded, strict=True):
-        encoded[row] = data
-    return _join(encoded)
+    texts = list(texts)
+    for row in irregular:
+        texts[row] = characters.normalise(texts[row])
+    return _survey(texts)[0]
 
 
-def _encode(texts: Sequence[str]) -> list[bytes]:
-    try:
-        return list(map(str.encode, texts))
-    except UnicodeEncodeError:  # a lone surrogate is a character like any other here
-        return [text.encode(errors="surrogatepass") for text in texts]
-
-
-def _join(encoded: list[bytes]) -> Packed:
-    lengths = list(map(len, encoded))
-    longest = max(lengths, default=0)
-    if longest > MAX_TEXT_BYTES:
-        raise Error(f"a text of {longest:,} bytes is over the limit of {MAX_TEXT_BYTES:,}")
-    offsets = np.fromiter(accumulate(lengths, initial=0), np.int64, len(lengths) + 1)
-    return Packed(b"".join(encoded), offsets, longest)
-
-
-def _survey(packed: Packed, texts: Sequence[str]) -> list[int]:
-    """Enter new characters in the table, and list the texts that need normalising."""
+def _survey(texts: Sequence[str]) -> tuple[Packed, list[int]]:
+    """Pack texts, enter their new characters in the table, and list those to normalise."""
+    joined, offsets = "".join(texts), np.empty(len(texts) + 1, np.int64)
+    longest = _accumulate(lengths_of(texts), offsets)
+    if longest > MAX_TEXT_CHARACTERS:
+        raise Error(
+            f"a text of {longest:,} characters is over the limit of {MAX_TEXT_CHARACTERS:,}"
+        )
+    # NumPy holds strings as code points. A lone surrogate is one like any other.
+    codes = np.array([joined]).view(np.uint32)[: len(joined)]
+    packed = Packed(codes, offsets, longest)
+    if joined.isascii():
+        return packed, []
     findings = np.empty(len(texts), np.uint32)
-    while (found := _inspect(packed.data, packed.offsets, TABLE, findings)) & KNOWN:
+    while (found := _inspect(codes, offsets, TABLE, findings)) & KNOWN:
         characters.learn("".join(compress(texts, findings & KNOWN)))
-    return np.flatnonzero(findings).tolist() if found else []
+    return packed, np.flatnonzero(findings).tolist() if found else []
 
 
 @kernel(microseconds=0.2)
-def _inspect(data: bytes, offsets: Array, table: Array, findings: Array) -> int:
+def _accumulate(lengths: Array, offsets: Array) -> int:
+    """`offsets_of`, and the longest row, in a fifth of the time when there is one row."""
+    longest = offsets[0] = 0
+    for row in range(len(lengths)):
+        offsets[row + 1] = offsets[row] + lengths[row]
+        longest = max(longest, lengths[row])
+    return longest
+
+
+@kernel(microseconds=0.2)
+def _inspect(codes: Array, offsets: Array, table: Array, findings: Array) -> int:
     """Flag each text `IRREGULAR` if a character is, and `KNOWN` if one is yet to be."""
     anywhere = 0
     for row in range(len(findings)):
-        position, end = offsets[row], offsets[row + 1]
-        highest = data[0]
-        for index in range(position, end):  # vectorised, so ASCII texts cost next to nothing
-            highest = max(highest, data[u64(index)])
-        found = 0
-        while highest >= 0x80 and position < end:
-            code, position = decode(data, position)
-            found |= (table[code] ^ KNOWN) & (KNOWN | IRREGULAR)
+        bits = found = 0
+        for index in range(offsets[row], offsets[row + 1]):
+            bits |= codes[u64(index)]
+        if bits >= 0x80:  # that loop is vectorised, so ASCII texts cost next to nothing
+            for index in range(offsets[row], offsets[row + 1]):
+                found |= (table[codes[u64(index)]] ^ KNOWN) & (KNOWN | IRREGULAR)
         findings[row] = found
         anywhere |= found
     return anywhere

@@ -1,4 +1,4 @@
-"""Cutting one UTF-8 text into tokens. Needs no NumPy."""
+"""Cutting one text into tokens. Needs no NumPy."""
 
 from __future__ import annotations
 
@@ -33,34 +33,18 @@ class Tokens(NamedTuple):
 
 
 @helper
-def decode(data: bytes, position: int) -> tuple[int, int]:
-    """The code point at ``position``, and where the next one starts."""
-    first = u64(data[u64(position)])
-    if first < 0x80:
-        return first, position + 1
-    code = u64(first << 6 | data[u64(position + 1)] & 0x3F)
-    if first < 0xE0:
-        return u64(code & 0x7FF), position + 2
-    code = u64(code << 6 | data[u64(position + 2)] & 0x3F)
-    if first < 0xF0:
-        return u64(code & 0xFFFF), position + 3
-    return u64((code << 6 | data[u64(position + 3)] & 0x3F) & CODE), position + 4
-
-
-@helper
-def scan(data: bytes, position: int, end: int, rules: Rules, tokens: Tokens) -> int:
-    """Fill ``tokens`` from ``data[position:end]``, and return how many there are."""
+def scan(codes: Array, start: int, end: int, rules: Rules, tokens: Tokens) -> int:
+    """Fill ``tokens`` from ``codes[start:end]``, and return how many there are."""
     table, glue = rules.table, rules.glue
     count = letters = previous = 0
     state = EMPTY_HASH
     # Where a word ends is unpredictable, so every character takes the same path: it is
     # written down, and the counters decide whether it stays.
-    while position < end:
-        code, position = decode(data, position)
-        entry = table[code] + 0
-        is_inner_apostrophe = entry & APOSTROPHE and previous & WORD and position < end
-        if is_inner_apostrophe:
-            entry |= table[decode(data, position)[0]] & WORD
+    for position in range(start, end):
+        entry = table[codes[u64(position)]] + 0
+        is_apostrophe_after_word = entry & (previous & WORD) * (APOSTROPHE // WORD)  # one test
+        if is_apostrophe_after_word and position + 1 < end:
+            entry |= table[codes[position + 1]] & WORD
         continues, is_visible = entry & previous & glue != 0, entry & VISIBLE != 0
         state = with_letter(state if continues else EMPTY_HASH, entry & CODE)
         tokens.letters[u64(letters)] = entry
