@@ -7,8 +7,9 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+_FEWEST_RUNS = 2
 _MOST_RUNS = 9
-_SECONDS_FOR_REPEATS = 4.0
+_SECONDS = 8.0
 
 # A child's peak memory starts from its parent's, so a small process stands in between.
 _PEAK_OF = (
@@ -18,9 +19,9 @@ _PEAK_OF = (
 
 
 def seconds(job: Callable[[], Any]) -> float:
-    """The best of as many runs as fit in a few seconds."""
+    """The best of several runs: more of them for a quick job."""
     times: list[float] = []
-    while len(times) < _MOST_RUNS and sum(times) < _SECONDS_FOR_REPEATS:
+    while len(times) < _FEWEST_RUNS or (len(times) < _MOST_RUNS and sum(times) < _SECONDS):
         gc.collect()
         started = time.perf_counter()
         job()

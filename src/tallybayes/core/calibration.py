@@ -20,6 +20,10 @@ from tallybayes.core.labels import Classes, Label
 
 # Newton's method takes time in the cube of the classes. With more, only slopes are fitted.
 _MAX_BIASES = 1_000
+# The penalty's weights, each one over the variance expected. Slopes differ by only about 30%
+# between corpora, so a handful of rows should not move them far.
+_SLOPE_STIFFNESS = 10.0
+_BIAS_STIFFNESS = 2.0
 _MAX_STEPS = 50
 _MAX_HALVINGS = 30
 # The search ends when a step would gain less than this, in nats over all rows.
@@ -76,10 +80,7 @@ class HeldOut(NamedTuple):
 def calibrate(
     rows: HeldOut, classes: Classes, log_prior: Array, usual_slopes: tuple[float, ...]
 ) -> Calibration:
-    """Minimise the summed log loss plus ½‖ln slopes - ln usual slopes‖² + ½‖biases‖².
-
-    The penalty keeps a handful of rows from moving anything far.
-    """
+    """Minimise the summed log loss, plus a penalty for leaving the usual slopes and no bias."""
     # A class with no documents can never be predicted, whatever the calibration.
     live = np.isfinite(log_prior)
     usable = live[rows.labels] & (rows.weights > 0)
@@ -123,6 +124,7 @@ class _Objective:
         self.weights, self.log_prior = rows.weights, log_prior
         self.class_weights = np.bincount(rows.labels, rows.weights, classes)
         self.biases = classes if classes <= _MAX_BIASES else 0
+        self.stiffness = np.repeat([_SLOPE_STIFFNESS, _BIAS_STIFFNESS], [self.kinds, self.biases])
         self.centre = np.concatenate([usual, np.zeros(self.biases)])
 
     def at(self, point: Array) -> tuple[float, Array]:
@@ -134,7 +136,7 @@ class _Objective:
         probabilities = np.exp(logits, out=logits)
         probabilities /= (totals := probabilities.sum(axis=0))
         loss = self.weights @ (highest + np.log(totals)) - self.class_weights @ offsets
-        return float(loss + np.square(point - self.centre).sum() / 2), probabilities
+        return float(loss + self.stiffness @ np.square(point - self.centre) / 2), probabilities
 
     def derivatives(self, point: Array, probabilities: Array) -> tuple[Array, Array]:
         """The gradient, and a Hessian that is kept positive definite."""
@@ -142,7 +144,7 @@ class _Objective:
         moments = probabilities * self.scores
         means = moments.sum(axis=1)
         weighted_means = means * weights
-        gradient, hessian = point - self.centre, np.eye(len(point))
+        gradient, hessian = self.stiffness * (point - self.centre), np.diag(self.stiffness)
         gradient[:kinds] += (by_slope := slopes * weighted_means.sum(axis=1))
         squares = np.einsum("icr,jcr->ijr", moments, self.scores) @ weights
         hessian[:kinds, :kinds] += np.outer(slopes, slopes) * (squares - weighted_means @ means.T)

@@ -8,6 +8,7 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba.core import cgutils, event
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, overload, register_jitable
 
 from tallybayes.core import kernels
@@ -17,28 +18,46 @@ from tallybayes.core.kernel_cache import KernelCache
 # references to every array at every call of a helper.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 
+_wrapped: set[Callable[..., Any]] = set()
+
 
 def compile_kernel(function: Callable[..., Any], kept: KernelCache) -> Callable[..., Any]:
     """Wrap ``function`` so that its first call loads or makes its machine code."""
+    _wrapped.add(function)
     while kernels.helpers:
         register_jitable(forceinline=True, **_OPTIONS)(kernels.helpers.pop())
     # Numba reads this setting as it wraps, so the user's own functions never see ours.
     settings: Any = numba.config
     usual, settings.CACHE_DIR = settings.CACHE_DIR, str(kept.folder or "")
     try:
-        compiled: Callable[..., Any] = numba.njit(
-            nogil=True, cache=kept.folder is not None, **_OPTIONS
-        )(function)
+        compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+        if kept.folder:
+            compiled._cache = _LightCache(function)
     finally:
         settings.CACHE_DIR = usual
     return compiled
+
+
+class _LightCache(FunctionCache):
+    """What ``cache=True`` sets up, but quicker to load from.
+
+    Before it loads anything, Numba imports all that it could compile, SciPy's BLAS included.
+    That takes 0.2 s and 50 MB, and code that does without Numba's runtime needs none of it.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh = lambda: None  # safe, since Numba holds its global lock here
+        try:
+            return super().load_overload(signature, context)
+        finally:
+            del context.refresh
 
 
 class _Announcer(event.Listener):
     """Explains the pause when a kernel is not in the cache."""
 
     def on_start(self, event: Any) -> None:
-        if event.data["dispatcher"].py_func.__module__.startswith("tallybayes."):
+        if event.data["dispatcher"].py_func in _wrapped:
             _announce()
 
     def on_end(self, event: Any) -> None:

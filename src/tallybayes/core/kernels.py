@@ -63,9 +63,15 @@ class Kernel(Generic[Arguments, Result]):
         self._compiled: Callable[Arguments, Result] | None = None
 
     def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        if not _Process.compiles and self._is_small(args[0]):
+        first: Any = args[0]
+        if not _Process.compiles and self._is_small(len(first)):
             return self._run_plain(args)
         return (self._compiled or self._compile())(*args, **kwargs)
+
+    def expect(self, items: int) -> None:
+        """Announce a job of many calls, so that a large one does not begin in plain Python."""
+        if not (_Process.compiles or self._is_small(items)):
+            _Process.compiles = True
 
     @cached_property
     def _cache(self) -> KernelCache:
@@ -73,8 +79,8 @@ class Kernel(Generic[Arguments, Result]):
 
         return KernelCache(self._function)
 
-    def _is_small(self, items: Any) -> bool:
-        seconds = _Process.plain_seconds + len(items) * self._seconds_per_item
+    def _is_small(self, items: int) -> bool:
+        seconds = _Process.plain_seconds + items * self._seconds_per_item
         if seconds < PATIENCE_FOR_LOADING:
             return True
         return seconds < PATIENCE_FOR_COMPILING and not self._cache.is_filled
@@ -100,11 +106,6 @@ def kernel(
 ) -> Callable[[Callable[Arguments, Result]], Kernel[Arguments, Result]]:
     """Make a kernel, given what plain Python takes for each item of its first argument."""
     return lambda function: Kernel(function, microseconds)
-
-
-def expect_large_job() -> None:
-    """Use machine code from now on, as a server or a job made of many small steps should."""
-    _Process.compiles = True
 
 
 def _as_plain(value: Any) -> Any:

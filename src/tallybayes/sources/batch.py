@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from tallybayes.core.errors import Error
 
 # A row counts for some characters beyond its own, for the objects that hold it.
-BATCH_CHARACTERS = 1 << 24
+BATCH_CHARACTERS = 12_000_000
 ROW_CHARACTERS = 100
 
 _NAMES_SHOWN = 12

@@ -16,7 +16,7 @@ STDIN = "-"
 
 _GZIP_SIGNATURE = b"\x1f\x8b"
 _BLOCK_BYTES = 1 << 20
-_SAMPLE_BYTES = 1 << 14
+_SAMPLE_BYTES = 1 << 15
 
 log = logging.getLogger("tallybayes")
 
@@ -75,7 +75,8 @@ def lines_of(source: Source, encoding: str | None) -> Iterator[str]:
             number += 1
             if len(line) == MAX_LINE_CHARACTERS:
                 raise Error(
-                    f"{source.name}, line {number}: over the limit of {MAX_LINE_CHARACTERS:,} characters"
+                    f"{source.name}, line {number}: "
+                    f"over the limit of {MAX_LINE_CHARACTERS:,} characters"
                 )
             yield line if number > 1 else line.removeprefix("\ufeff")
     except UnicodeError as error:
@@ -93,14 +94,21 @@ def lines_of(source: Source, encoding: str | None) -> Iterator[str]:
             text.detach()
 
 
-def _detect_encoding(source: Source) -> str:
-    """Judge by the lines that are not ASCII, since the first of them may come late."""
+def _non_ascii_lines(source: Source) -> Iterator[bytes]:
     source.content.seek(0)
-    sample = b""
-    while len(sample) < _SAMPLE_BYTES and (block := source.content.read(_BLOCK_BYTES)):
+    while block := source.content.read(_BLOCK_BYTES):
         block += source.content.readline(_BLOCK_BYTES)
         if not block.isascii():
-            sample += b"".join(line for line in block.splitlines(True) if not line.isascii())
+            yield from (line for line in block.splitlines(keepends=True) if not line.isascii())
+
+
+def _detect_encoding(source: Source) -> str:
+    """Judge by the lines that are not ASCII, since the first of them may come late."""
+    sample = bytearray()
+    for line in _non_ascii_lines(source):
+        sample += line
+        if len(sample) >= _SAMPLE_BYTES:
+            break
     if not sample:
         return "utf-8"
     import chardet

@@ -11,9 +11,9 @@ from tallybayes.core.tally import Tally
 from tallybayes.core.threads import parallel_map
 from tallybayes.text.examples import Examples
 from tallybayes.text.state import UNIT, TextCounts, Totals
+from tallybayes.tokens.chunks import chunks_of
 from tallybayes.tokens.features import extract, most_features
 from tallybayes.tokens.keys import token_key
-from tallybayes.tokens.packing import chunks_of
 from tallybayes.tokens.tokenizer import Tokenizer
 from tallybayes.tokens.vocabulary import Notes, Vocabulary, seen_table
 

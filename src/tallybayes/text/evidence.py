@@ -39,6 +39,7 @@ class Evidence:
         self.cells = counts.cells
         self.index = Index.of(counts.cells.keys)
         self.live_classes = max(1, int(np.count_nonzero(documents)))
+        self.volumes = counts.totals.volumes
         self.scales = np.zeros(len(counts.classes))
         if counts.cells.size:
             mean_amount = amounts.sum() / (documents.sum() / UNIT)
@@ -66,7 +67,7 @@ class Evidence:
 
 
 class LeaveOneOut:
-    """Scores training rows as if they had not been counted. Only the scales still hold them."""
+    """Scores training rows as if they had not been counted."""
 
     def __init__(self, evidence: Evidence) -> None:
         index, ratios = evidence.index, np.empty(evidence.cells.size, np.float32)
@@ -78,17 +79,24 @@ class LeaveOneOut:
     def scores(self, features: Features, labels: Array, amounts: Array) -> Scores:
         evidence = self._evidence
         scores = Scores.allocate(1, len(labels), len(evidence.scales))
+        # A class that lost a row but kept its size would seem short of every common word.
+        volumes = evidence.volumes[labels]
+        left = volumes - amounts * np.diff(features.offsets)
+        own_scales = evidence.scales[labels] * volumes / np.maximum(left, 1)
         _leave_out(
             evidence.index.find(features.keys),
             features.offsets,
             labels,
             amounts,
+            own_scales,
             self._ratios,
             evidence.cells.values,
             evidence.scales,
             evidence.live_classes,
             scores,
         )
+        # The only text of a class cannot be recognised without itself, so it is passed over.
+        scores.factors[:, left == 0] = 0
         return scores
 
 
@@ -98,6 +106,7 @@ def _leave_out(
     offsets: Array,
     labels: Array,
     amounts: Array,
+    own_scales: Array,
     ratios: Cells,
     counts: Array,
     scales: Array,
@@ -113,8 +122,10 @@ def _leave_out(
             total = squares = own = 0.0
             for cell in range(start, end):
                 other = ratios.classes[u64(cell)]
-                x = (counts[u64(cell)] - (other == label) * amounts[row]) * scales[other]
-                own = x if other == label else own
+                is_own = other == label
+                scale = own_scales[row] if is_own else scales[other]
+                x = (counts[u64(cell)] - is_own * amounts[row]) * scale
+                own += is_own * x
                 total += x
                 squares += x * x
             if total:

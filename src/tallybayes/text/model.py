@@ -21,7 +21,7 @@ from tallybayes.text.refinement import Refinement
 from tallybayes.text.scorer import Blend, Scorer, Scores
 from tallybayes.text.spec import TextSpec
 from tallybayes.text.state import TextCounts
-from tallybayes.tokens.packing import chunks_of
+from tallybayes.tokens.chunks import chunks_of
 
 Result = TypeVar("Result")
 
@@ -103,7 +103,10 @@ class TextModel:
     def held_out(self, examples: Examples, n_jobs: int | None) -> HeldOut:
         labels = places(examples.classes, self.classes)[examples.labels]
         scores = Scores.join(self._map_scores(examples.texts, lambda scores: scores, n_jobs))
-        rows = scores.held_out(labels, examples.weights)
+        # A class that has no documents here says nothing about how far to trust the scores.
+        rows = scores.held_out(
+            labels, examples.weights * (self.counts.totals.documents[labels] > 0)
+        )
         if self.refinement:
             rows.scores[0] += self.refinement.intercepts
         return rows

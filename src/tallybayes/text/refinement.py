@@ -14,7 +14,7 @@ from tallybayes.core.threads import parallel_map
 from tallybayes.core.weights import Cells
 from tallybayes.text.evidence import PSEUDO_DOCUMENTS, Evidence
 from tallybayes.text.examples import Examples
-from tallybayes.tokens.packing import chunks_of
+from tallybayes.tokens.chunks import chunks_of
 from tallybayes.tokens.tokenizer import Tokenizer
 
 _COST = 3.0  # the SVM's C

@@ -19,7 +19,7 @@ from tallybayes.text.sample import ENOUGH_ROWS, Sample
 from tallybayes.text.scorer import Scores
 from tallybayes.text.spec import TextSpec
 from tallybayes.text.state import TextCounts
-from tallybayes.tokens.packing import chunks_of
+from tallybayes.tokens.chunks import chunks_of
 
 _FOLDS = 5
 

@@ -76,6 +76,11 @@ def extract(packed: Packed, rules: Rules, notes: Notes = NO_NOTES) -> Features:
     return Features(keys[:size], offsets)
 
 
+def expect_characters(characters: int) -> None:
+    """Tell the compile policy how much text a job will extract in all."""
+    _extract.expect(characters)
+
+
 def trace(packed: Packed, rules: Rules) -> tuple[Tokens, Occurrences]:
     """The tokens of a single text, and where each of its features comes from."""
     workspace = Workspace.allocate(packed.longest)

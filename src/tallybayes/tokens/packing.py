@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallybayes.core.arrays import Array, offsets_of, split_rows
+from tallybayes.core.arrays import Array
 from tallybayes.core.errors import Error
 from tallybayes.core.kernels import kernel, u64
 from tallybayes.core.limits import MAX_TEXT_CHARACTERS
@@ -14,12 +14,6 @@ from tallybayes.tokens import characters
 from tallybayes.tokens.characters import IRREGULAR, KNOWN
 
 TABLE = np.asarray(characters.TABLE)
-
-# A thread's share of work at a time: its features stay in the cache, and the part that holds
-# the GIL stays small beside the kernels.
-_CHUNK_CHARACTERS = 1 << 18
-_MIN_CHUNK_CHARACTERS = 1 << 15
-_MIN_CHUNKS = 4
 
 
 class Packed(NamedTuple):
@@ -32,16 +26,6 @@ class Packed(NamedTuple):
 
 def lengths_of(texts: Sequence[str]) -> Array:
     return np.fromiter(map(len, texts), np.int64, len(texts))
-
-
-def chunks_of(texts: Sequence[str], row_cost: int = 16) -> list[slice]:
-    """Cut ``texts`` into shares for threads, counting ``row_cost`` extra characters a row."""
-    if len(texts) <= 1:
-        return [slice(0, len(texts))]
-    offsets = offsets_of(lengths_of(texts) + row_cost)
-    return split_rows(
-        offsets, min(max(_MIN_CHUNK_CHARACTERS, offsets[-1] // _MIN_CHUNKS + 1), _CHUNK_CHARACTERS)
-    )
 
 
 def pack(texts: Sequence[str]) -> Packed:

@@ -1,0 +1,81 @@
+import os
+import sys
+import textwrap
+
+from tests.support import REVIEWS, spawn
+
+NOTICE = "Compiling tallybayes"
+
+KERNEL = """
+from tallybayes.core.kernels import kernel
+from helping import step
+import numpy as np
+
+@kernel(microseconds=1e7)
+def total(values):
+    return step(values[0])
+
+print(total(np.array([1])))
+"""
+
+
+def run_kernel(folder, step, **env):
+    (folder / "example.py").write_text(KERNEL)
+    (folder / "helping.py").write_text(
+        f"from tallybayes.core.kernels import helper\n"
+        f"@helper\ndef step(x):\n    return x + {step}\n"
+    )
+    return spawn(sys.executable, "-B", folder / "example.py", env=env)
+
+
+def test_a_tiny_job_imports_neither_numba_nor_scikit_learn(tmp_path):
+    program = f"""
+        import sys
+        from tallybayes.cli.main import main
+        for arguments in (
+            ["train", {str(REVIEWS / "train.csv")!r}, "-o", "model.tally", "--refine"],
+            ["explain", "model.tally", "--input", "很好吃"],
+        ):
+            main(arguments, standalone_mode=False)
+        print(sorted({{"numba", "sklearn", "polars"}} & sys.modules.keys()))
+    """
+    done = spawn(
+        sys.executable,
+        "-c",
+        textwrap.dedent(program),
+        cwd=tmp_path,
+        env={"NUMBA_CACHE_DIR": tmp_path},
+    )
+    assert done.stdout.splitlines()[-1] == "[]"
+
+
+def test_compiling_is_announced_and_cached_until_a_helper_in_another_file_changes(tmp_path):
+    first = run_kernel(tmp_path, 1, NUMBA_CACHE_DIR=tmp_path)
+    assert (first.stdout, first.stderr.count(NOTICE)) == ("2\n", 1)
+    again = spawn(sys.executable, "-B", tmp_path / "example.py", env={"NUMBA_CACHE_DIR": tmp_path})
+    assert (again.stdout, again.stderr) == ("2\n", "")
+    (tmp_path / "helping.py").write_text(
+        (tmp_path / "helping.py").read_text().replace("+ 1", "+ 5")
+    )
+    edited = spawn(sys.executable, "-B", tmp_path / "example.py", env={"NUMBA_CACHE_DIR": tmp_path})
+    assert edited.stdout == "6\n"
+
+
+def test_a_user_without_a_home_gets_a_private_cache_in_the_temporary_folder(tmp_path):
+    nowhere = "/dev/null/home"
+    done = run_kernel(
+        tmp_path, 2, HOME=nowhere, XDG_CACHE_HOME="", NUMBA_CACHE_DIR="", TMPDIR=tmp_path
+    )
+    (cache,) = tmp_path.glob("tallybayes-*")
+    assert done.stdout == "3\n"
+    assert cache.stat().st_mode & 0o777 == 0o700
+    assert any(cache.rglob("*.nbc"))
+
+
+def test_kernels_still_run_where_no_cache_can_be_made(tmp_path):
+    (tmp_path / f"tallybayes-{os.geteuid()}").touch()
+    done = run_kernel(
+        tmp_path, 2, HOME="/dev/null/home", XDG_CACHE_HOME="", NUMBA_CACHE_DIR="", TMPDIR=tmp_path
+    )
+    assert done.stdout == "3\n"
+    assert not any(tmp_path.rglob("*.nbc"))
