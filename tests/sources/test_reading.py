@@ -52,7 +52,7 @@ FORMS = {
     "old mac line ends": as_csv(lineterminator="\r", quoting=csv.QUOTE_ALL),
     "title and empty rows": "Reviews, by text\n\n" + as_csv([ROWS[0], (), ("", " "), *ROWS[1:]]),
     "loose header": as_csv(header=(" Label", "TEXT ")),
-    "loose labels": as_csv([*ROWS[:-1], (" BAD ", TEXTS[-1])]),
+    "loose labels": as_csv([(" GOOD ", TEXTS[0]), *ROWS[1:-1], ("ｂａｄ", TEXTS[-1])]),
     "other columns": as_csv(
         [(text, 1, label, "") for label, text in ROWS], ("text", "id", "label")
     ),

@@ -9,6 +9,7 @@ from tallybayes import modelfile
 from tallybayes.cli.data import DataOptions, data_options, jobs_option
 from tallybayes.cli.terminal import counted, notice, progress
 from tallybayes.core.columns import Columns
+from tallybayes.core.errors import Error
 from tallybayes.files import check_writable, locked
 from tallybayes.sources.source import lines_of, open_source
 from tallybayes.text import training
@@ -51,6 +52,8 @@ def train(
     spec = TextSpec.checked(stop_words=stop_words and _read_words(stop_words), **parameters)
     with progress("Training") as advance:
         model = training.fit(spec, options.labelled(data, Columns(), (), advance), n_jobs)
+    if not model.counts.cells.size:
+        raise Error(f"{', '.join(data)}: there are no words in any of the texts")
     with locked(output):
         modelfile.save(replace(model, columns=options.columns(Columns())), output)
     rows, classes = model.counts.documents, len(model.classes)

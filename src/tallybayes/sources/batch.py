@@ -1,5 +1,6 @@
 """What every reader yields, and how columns are found by name."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -30,8 +31,8 @@ class Batch(NamedTuple):
 
 
 def plain_name(name: str) -> str:
-    """A name without what people vary: letter case, and spaces around it."""
-    return name.strip().casefold()
+    """A name without what people vary: letter case, Unicode form, and spaces around it."""
+    return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
 def find_column(place: str, names: Sequence[str], wanted: str) -> int:

@@ -1,6 +1,7 @@
 """The cells of a batch as texts and as labels."""
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -44,7 +45,7 @@ class LabelReader:
     """Reads cells as labels of one type: the model's if there is one, else the first cell's.
 
     Spaces around a label do not count. Neither does letter case, unless the model's own classes
-    differ by it: the first spelling met stands for all.
+    differ by it: the commonest spelling in the first batch that has any stands for all.
     """
 
     def __init__(self, classes: Classes = ()) -> None:
@@ -55,6 +56,10 @@ class LabelReader:
     def labels_of(self, batch: Batch, name: str) -> list[Label | None]:
         """``None`` stands for a missing label."""
         cells, labels = batch.column(name), []
+        if self._type in (None, str) and set(map(type, cells)) == {str}:
+            for cell, _ in Counter(cells).most_common():
+                if not _is_missing(cell):
+                    self._spellings.setdefault(plain_name(cell), cell.strip())
         for row, cell in enumerate(cells):
             try:
                 labels.append(self._labels[type(cell), cell])
