@@ -10,7 +10,7 @@ import pytest
 
 import tallybayes as tb
 from tallybayes.cli.main import main
-from tests.support import COMMAND, REVIEWS, invoke, refusal, reviews, synthetic
+from tests.support import COMMAND, REVIEWS, invoke, refusal, reviews, spawn, synthetic
 
 TRAIN, TEST = REVIEWS / "train.csv", REVIEWS / "test.csv"
 
@@ -253,3 +253,20 @@ def test_long_work_shows_progress_on_a_terminal_only():
     assert b"Training" not in subprocess.run(command, capture_output=True, check=True).stderr
     os.close(ours)
     os.close(theirs)
+
+
+def test_a_value_that_looks_like_a_column_name_is_not_taken_for_the_header():
+    data = write("data.csv", ["id", "type", "body"], [1, "image", "great"], [2, "text", "cold"])
+    assert "no column 'text', only 'id', 'type', 'body'" in refusal("predict", "model", data)
+
+
+def test_a_blank_text_in_a_file_of_one_column_keeps_its_place():
+    output = invoke(
+        "predict", "model", "-", "--format", "jsonl", stdin='text\na\n" "\n\nb\n'
+    ).stdout
+    assert len(output.splitlines()) == 3
+
+
+def test_output_that_cannot_show_chinese_gets_escapes():
+    done = spawn(*COMMAND, "explain", "model", "--input", "好", env={"PYTHONIOENCODING": "cp1252"})
+    assert "\\u597d" in done.stdout

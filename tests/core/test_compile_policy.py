@@ -79,3 +79,21 @@ def test_kernels_still_run_where_no_cache_can_be_made(tmp_path):
     )
     assert done.stdout == "3\n"
     assert not any(tmp_path.rglob("*.nbc"))
+
+
+def test_a_damaged_cache_is_made_again(tmp_path):
+    run_kernel(tmp_path, 1, NUMBA_CACHE_DIR=tmp_path)
+    (index,) = tmp_path.rglob("*.nbi")
+    index.write_bytes(b"")
+    assert (
+        spawn(
+            sys.executable, "-B", tmp_path / "example.py", env={"NUMBA_CACHE_DIR": tmp_path}
+        ).stdout
+        == "2\n"
+    )
+    assert index.stat().st_size
+
+
+def test_numbas_switch_for_debugging_gives_plain_runs(tmp_path):
+    done = run_kernel(tmp_path, 1, NUMBA_CACHE_DIR=tmp_path, NUMBA_DISABLE_JIT=1)
+    assert (done.stdout, done.stderr) == ("2\n", "")

@@ -1,9 +1,11 @@
+import sys
 import threading
 
 import pytest
 
 from tallybayes import Error
 from tallybayes.core.threads import parallel_map, thread_count
+from tests.support import spawn
 
 
 def test_items_run_side_by_side_and_keep_their_order():
@@ -23,3 +25,17 @@ def test_n_jobs_counts_as_in_scikit_learn():
     assert thread_count(-2) == max(1, thread_count(None) - 1)
     with pytest.raises(Error, match="n_jobs"):
         thread_count(0)
+
+
+def test_a_thread_that_outlives_the_main_one_can_still_work():
+    program = """
+import threading
+from tallybayes.core.threads import parallel_map
+
+def late():
+    threading.main_thread().join()
+    print(parallel_map(abs, [-1, -2], 2))
+
+threading.Thread(target=late).start()
+"""
+    assert spawn(sys.executable, "-c", program).stdout == "[1, 2]\n"

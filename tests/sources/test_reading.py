@@ -74,7 +74,7 @@ def test_every_form_of_a_file_gives_the_same_rows(form, batch_size, tmp_path, mo
 
 @given(st.lists(st.text(',;\t"\n\r a{', max_size=6), min_size=1), st.sampled_from(",;\t|"))
 def test_any_text_survives_csv(tmp_path_factory, texts, separator):
-    rows = [("x", text) for text in texts]
+    rows = [("x", text.replace("\t", "") if separator == "\t" else text) for text in texts]
     assert read(tmp_path_factory.mktemp("csv"), as_csv(rows, delimiter=separator)) == rows
 
 
@@ -113,6 +113,7 @@ def test_labels_take_the_models_type_and_spelling(tmp_path):
         ),
         ("label,text\na,x\nb\n", "line 3: .* this row has 1"),
         ('label,text\na,x\nb,"open\nc,y\n', "line 3: a quote is never closed"),
+        ('label\ttext\na\t"Great\nb\tbad\nb\t5"\n', "line 2: a quote here would swallow"),
         ('label,text\na,"x" y\n', "line 2: text follows a closing quote"),
         ('{"label": "a", "text": "x"}\n{"label"\n', "line 2: not a line of JSON"),
         ('{"label": "a", "text": "x"}\n[1]\n', "line 2: not a JSON object"),

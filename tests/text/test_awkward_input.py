@@ -111,3 +111,29 @@ def test_limits_are_refused_by_name(monkeypatch):
     monkeypatch.setattr(packing, "MAX_TEXT_CHARACTERS", 10)
     with pytest.raises(Error, match="11 characters is over the limit"):
         TextClassifier().fit(["x" * 11], ["a"])
+
+
+def test_a_class_with_no_texts_changes_nothing_for_the_others():
+    texts, labels = synthetic(300)
+    declared = TextClassifier().partial_fit(texts, labels, classes=[0, 1, 2, 3])
+    expected = TextClassifier().partial_fit(texts, labels).predict_proba(texts)
+    assert declared.predict_proba(texts)[:, :3] == pytest.approx(expected)
+    assert (
+        not declared.set_params(class_prior=[1] * 4)
+        .partial_fit([], [])
+        .predict_proba(texts)[:, 3]
+        .any()
+    )
+
+
+@pytest.mark.parametrize("prior", [[9, 1], {"a": 9, "b": 1}])
+def test_learning_a_class_that_the_prior_lacks_is_refused(prior):
+    classifier = TextClassifier(class_prior=prior).fit(["x", "y"], ["a", "b"])
+    with pytest.raises(Error, match="class_prior"):
+        classifier.partial_fit(["z"], ["c"])
+    assert classifier.predict_proba([""])[0] == pytest.approx([0.9, 0.1])
+
+
+def test_a_pile_of_marks_on_one_letter_is_cut_short():
+    classifier = TextClassifier().fit(["x" + "\u0301\u0316" * 100, "y"], ["pile", "plain"])
+    assert classifier.explain("x" + "\u0301\u0316" * 500_000).terms[0].weight > 0

@@ -14,6 +14,7 @@ from tallybayes.evaluation.metrics import Evaluation, Figures
 _MOST_CLASSES_IN_TABLE = 20
 _CONFUSIONS_LISTED = 25
 _WIDEST_HEADING = 80
+_MOST_CLASSES_WITH_ZEROS = 500
 
 
 @click.command()
@@ -53,12 +54,12 @@ def evaluate(
 
 def _as_json(figures: Figures) -> dict[str, Any]:
     labels = figures.per_class
-    return figures._asdict() | {
-        "per_class": {label: of_class._asdict() for label, of_class in labels.items()},
-        "confusion": {
-            true: {guess: figures.confusion[true, guess] for guess in labels} for true in labels
-        },
-    }
+    zeros = dict.fromkeys(labels if len(labels) <= _MOST_CLASSES_WITH_ZEROS else (), 0)
+    confusion = {true: dict(zeros) for true in labels}
+    for (true, guess), rows in figures.confusion.items():
+        confusion[true][guess] = rows
+    per_class = {label: of_class._asdict() for label, of_class in labels.items()}
+    return figures._asdict() | {"per_class": per_class, "confusion": confusion}
 
 
 def _print(figures: Figures) -> None:

@@ -1,7 +1,9 @@
 """The ``tallybayes`` command: finds a subcommand, and turns its failures into one line."""
 
 import gc
+import io
 import os
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -60,6 +62,8 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and rows make many objects and few cycles, so frequent collection is wasted.
     gc.set_threshold(1_000_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # it may not be able to show Chinese
     try:
         main(prog_name="tallybayes")
     finally:

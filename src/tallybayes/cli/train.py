@@ -48,7 +48,7 @@ def train(
     Example:
       tallybayes train reviews.csv -o reviews.tally --label stars --text body
     """
-    check_writable(output, inputs=data)
+    check_writable(output, inputs=[*data, *filter(None, [stop_words])])
     spec = TextSpec.checked(stop_words=stop_words and _read_words(stop_words), **parameters)
     with progress("Training") as advance:
         model = training.fit(spec, options.labelled(data, Columns(), (), advance), n_jobs)

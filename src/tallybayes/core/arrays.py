@@ -1,6 +1,6 @@
 """Small tools for NumPy arrays, above all for rows of unequal length laid end to end."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Sized
 from itertools import pairwise
 from typing import Any, TypeAlias
 
@@ -17,6 +17,10 @@ def offsets_of(lengths: Array, dtype: type[np.generic] = np.int64) -> Array:
     offsets = np.zeros(len(lengths) + 1, dtype)
     np.cumsum(lengths, dtype=dtype, out=offsets[1:])
     return offsets
+
+
+def lengths_of(rows: Sequence[Sized]) -> Array:
+    return np.fromiter(map(len, rows), np.int64, len(rows))
 
 
 def run_offsets(ordered: Array) -> Array:

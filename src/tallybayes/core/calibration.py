@@ -18,6 +18,8 @@ import numpy as np
 from tallybayes.core.arrays import Array
 from tallybayes.core.labels import Classes, Label
 
+# Rows times classes. With thousands of classes, fewer rows must do.
+MAX_SCORES = 5_000_000
 # Newton's method takes time in the cube of the classes. With more, only slopes are fitted.
 _MAX_BIASES = 1_000
 # The penalty's weights, each one over the variance expected. Slopes differ by only about 30%

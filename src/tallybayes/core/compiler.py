@@ -21,8 +21,10 @@ _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 _wrapped: set[Callable[..., Any]] = set()
 
 
-def compile_kernel(function: Callable[..., Any], kept: KernelCache) -> Callable[..., Any]:
-    """Wrap ``function`` so that its first call loads or makes its machine code."""
+def compile_kernel(function: Callable[..., Any], kept: KernelCache) -> Callable[..., Any] | None:
+    """Wrap ``function`` so that its first call loads or makes its machine code, if Numba may."""
+    if numba.config.DISABLE_JIT:
+        return None
     _wrapped.add(function)
     while kernels.helpers:
         register_jitable(forceinline=True, **_OPTIONS)(kernels.helpers.pop())
@@ -49,6 +51,9 @@ class _LightCache(FunctionCache):
         context.refresh = lambda: None  # safe, since Numba holds its global lock here
         try:
             return super().load_overload(signature, context)
+        except Exception:  # a damaged cache fails in any way that unpickling can
+            self.flush()
+            return None
         finally:
             del context.refresh
 

@@ -11,18 +11,21 @@ This module imports neither NumPy nor Numba.
 
 from __future__ import annotations
 
+import mmap
 import threading
+from array import array
 from collections.abc import Callable
 from functools import cached_property, update_wrapper
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeAlias, TypeVar
 
 if TYPE_CHECKING:
-    from tallybayes.core.arrays import Array
     from tallybayes.core.kernel_cache import KernelCache
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+# Any flat run of numbers: a NumPy array, or where NumPy is too slow to import, a memoryview.
+Buffer: TypeAlias = Any
 
 # Seconds of plain running that are worth spending to put off each cost.
 PATIENCE_FOR_LOADING = 0.15
@@ -49,8 +52,16 @@ def u64(value: int) -> int:
     return value & 0xFFFF_FFFF_FFFF_FFFF
 
 
-def prefetch(array: Array, index: int) -> None:
+def prefetch(array: Buffer, index: int) -> None:
     """Hint that ``array[index]`` is wanted soon. Any index is safe."""
+
+
+def buffer(typecode: Any, size: int) -> Buffer:
+    """``size`` zeros, without NumPy. Like `np.zeros`, it touches no memory until that is used."""
+    width = array(typecode).itemsize
+    return memoryview(mmap.mmap(-1, max(1, size) * width, access=mmap.ACCESS_COPY)).cast(typecode)[
+        :size
+    ]
 
 
 class Kernel(Generic[Arguments, Result]):
@@ -60,12 +71,12 @@ class Kernel(Generic[Arguments, Result]):
         update_wrapper(self, function)
         self._function = function
         self._seconds_per_item = microseconds * 1e-6
-        self._compiled: Callable[Arguments, Result] | None = None
+        self._compiled: Callable[..., Result] | None = None
 
     def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         first: Any = args[0]
         if not _Process.compiles and self._is_small(len(first)):
-            return self._run_plain(args)
+            return self._run_plain(*args)
         return (self._compiled or self._compile())(*args, **kwargs)
 
     def expect(self, items: int) -> None:
@@ -85,19 +96,21 @@ class Kernel(Generic[Arguments, Result]):
             return True
         return seconds < PATIENCE_FOR_COMPILING and not self._cache.is_filled
 
-    def _run_plain(self, args: tuple[Any, ...]) -> Result:
+    def _run_plain(self, *args: Any) -> Result:
         function: Callable[..., Result] = self._function
         started = perf_counter()
         result = function(*map(_as_plain, args))
         _Process.plain_seconds += perf_counter() - started
         return result
 
-    def _compile(self) -> Callable[Arguments, Result]:
+    def _compile(self) -> Callable[..., Result]:
         _Process.compiles = True
         with _Process.lock:
             from tallybayes.core.compiler import compile_kernel
 
-            self._compiled = self._compiled or compile_kernel(self._function, self._cache)
+            self._compiled = (
+                self._compiled or compile_kernel(self._function, self._cache) or self._run_plain
+            )
         return self._compiled
 
 
@@ -111,6 +124,6 @@ def kernel(
 def _as_plain(value: Any) -> Any:
     if isinstance(value, tuple):
         return type(value)(*map(_as_plain, value))
-    if hasattr(value, "ndim"):
+    if hasattr(value, "dtype"):
         return value.data if value.ndim else value.item()
     return value

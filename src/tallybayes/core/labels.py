@@ -43,6 +43,8 @@ def places(labels: Sequence[Label], classes: Classes) -> Array:
         return np.fromiter(map(numbers.__getitem__, labels), np.int64, len(labels))
     except KeyError as error:
         raise Error(f"the model has no class {error.args[0]!r}") from None
+    except TypeError:
+        raise Error("a label must be a string, a number or a boolean") from None
 
 
 def as_array(classes: Classes) -> Array:

@@ -10,3 +10,16 @@ MAX_DOCUMENTS = 30_000_000_000
 MAX_LINE_CHARACTERS = 100_000_000
 # The refinement holds its texts, and four bytes for each of their features, in memory.
 MAX_REFINED_CHARACTERS = 2_000_000_000
+
+# No message is refused. It is classified on what lies within these limits.
+MAX_MESSAGE_BYTES = 4_000_000
+MAX_PARTS = 200
+MAX_HEADERS = 300
+MAX_HEADER_CHARACTERS = 1_000
+# The MIME parser takes quadratic time on encoded words that never end, as does the HTML parser
+# on tags that never close.
+MAX_ENCODED_WORDS = 1_000
+MAX_HTML_CHARACTERS = 200_000
+MAX_HTML_TAGS = 5_000
+MAX_BODY_CHARACTERS = 30_000
+MAX_FIELD_TOKENS = 3_000

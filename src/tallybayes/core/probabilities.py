@@ -59,6 +59,6 @@ def prior_shares(prior: Prior, classes: Classes) -> Array:
         if missing := [label for label in classes if label not in prior]:
             raise Error(f"class_prior has no entry for the class {missing[0]!r}")
         prior = [prior[label] for label in classes]
-    if len(prior) != len(classes) or not any(prior):
+    if len(prior) != len(classes):
         raise Error(f"class_prior needs a number for each of the {len(classes)} classes")
     return np.array(prior)

@@ -7,7 +7,8 @@ parallel mode would not mix with the threads of a server or a cluster.
 import os
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from typing import TypeVar
 
@@ -45,7 +46,10 @@ def parallel_map(
             waiting.clear()  # after an error or an interrupt, the others stop too
 
     # The caller works too, so the job finishes even when the pool is busy with other callers.
-    helpers = [_pool(os.getpid()).submit(work) for _ in range(threads - 1)]
+    helpers: list[Future[None]] = []
+    with suppress(RuntimeError):  # pools take no work once the main thread has ended
+        for _ in range(threads - 1):
+            helpers.append(_pool(os.getpid()).submit(work))  # noqa: PERF401 (keep those started)
     try:
         work()
     finally:

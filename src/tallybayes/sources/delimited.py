@@ -51,15 +51,27 @@ def _rows(
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not empty, with the number of its first line."""
     reader, number = csv.reader(lines, delimiter=separator, strict=True), skipped + 1
+    width = 0
     try:
         for row in reader:
+            if separator == "\t" and skipped + reader.line_num > number and _swallows_rows(row):
+                raise Error(f"{name}, line {number}: a quote here would swallow the rows after it")
             # In a file of one column, "" is an empty text. A row of bare separators is no row.
-            if any(map(str.strip, row)) or row == [""]:
+            if any(map(str.strip, row)) or (len(row) == width == 1):
+                width = width or len(row)
                 yield number, row
             number = skipped + reader.line_num + 1
     except csv.Error as error:
         cause = next((cause for sign, cause in _CAUSES.items() if sign in str(error)), error)
         raise Error(f"{name}, line {number}: {cause}") from None
+
+
+def _swallows_rows(row: list[str]) -> bool:
+    """Whether each line of a row would be a row itself: tab-separated files often quote nothing."""
+    lines = "\t".join(row).split("\n")
+    return (
+        len(row) > 1 and len(lines) > 1 and all(line.count("\t") == len(row) - 1 for line in lines)
+    )
 
 
 def _find_header(head: list[str], wanted: Sequence[str]) -> tuple[int, str]:
@@ -70,11 +82,16 @@ def _find_header(head: list[str], wanted: Sequence[str]) -> tuple[int, str]:
     """
     names = set(map(plain_name, wanted))
     best, choice = (0, False), (0, _SEPARATORS[0])
+    widest = dict.fromkeys(_SEPARATORS, 1)
     for number, line in enumerate(head):
         for separator in _SEPARATORS:
             with suppress(csv.Error):
                 cells = set(map(plain_name, next(csv.reader([line], delimiter=separator), [])))
-                matches = len(names & cells)
-                if (fit := (matches, not matches and len(cells - {""}) > 1)) > best:
+                matches, width = len(names & cells), len(cells - {""})
+                # One name in a line no wider than those above it is a value that looks like one.
+                if matches == 1 and widest[separator] >= max(2, width):
+                    matches = 0
+                widest[separator] = max(widest[separator], width)
+                if (fit := (matches, not matches and width > 1)) > best:
                     best, choice = fit, (number, separator)
     return choice

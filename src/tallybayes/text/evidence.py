@@ -38,7 +38,8 @@ class Evidence:
         documents, amounts, volumes = (total.astype(np.float64) for total in counts.totals)
         self.cells = counts.cells
         self.index = Index.of(counts.cells.keys)
-        self.live_classes = max(1, int(np.count_nonzero(documents)))
+        self.live = np.flatnonzero(documents)  # the classes that have documents
+        self.live_classes = max(1, len(self.live))
         self.volumes = counts.totals.volumes
         self.scales = np.zeros(len(counts.classes))
         if counts.cells.size:
@@ -92,7 +93,7 @@ class LeaveOneOut:
             self._ratios,
             evidence.cells.values,
             evidence.scales,
-            evidence.live_classes,
+            evidence.live,
             scores,
         )
         # The only text of a class cannot be recognised without itself, so it is passed over.
@@ -110,10 +111,10 @@ def _leave_out(
     ratios: Cells,
     counts: Array,
     scales: Array,
-    classes: int,
+    live: Array,
     scores: Scores,
 ) -> None:
-    sums, factors = scores
+    (sums, factors), classes = scores, len(live)
     for row in range(len(labels)):
         label, known = labels[row], 0
         for index in range(offsets[row], offsets[row + 1]):
@@ -136,4 +137,4 @@ def _leave_out(
                     sums[0, row, ratios.classes[u64(cell)]] += sharpness * ratios.values[u64(cell)]
                 own_ratio = math.log(1 + own * classes / PSEUDO_DOCUMENTS)
                 sums[0, row, label] = before + sharpness * own_ratio
-        damp(sums, factors, row, known)
+        damp(live, sums, factors, row, known)

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from tallybayes.core.arrays import Array, offsets_of, split_rows
+from tallybayes.core.arrays import Array, lengths_of, offsets_of, split_rows
 from tallybayes.core.errors import Error
 from tallybayes.core.labels import Classes, Label, check_weights, encode_labels
-from tallybayes.tokens.packing import lengths_of
 
 # Counting a batch takes about five times its size in memory. A row counts for a few characters.
 BATCH_CHARACTERS = 40_000_000

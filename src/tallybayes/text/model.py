@@ -1,5 +1,6 @@
 """A text model: a frozen spec, counts, and what was fitted on top of them."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tallybayes.core.arrays import Array
-from tallybayes.core.calibration import Calibration, HeldOut, calibrate
+from tallybayes.core.calibration import MAX_SCORES, Calibration, HeldOut, calibrate
 from tallybayes.core.columns import Columns
 from tallybayes.core.errors import Error
 from tallybayes.core.labels import Classes, places, union
@@ -56,16 +57,15 @@ class TextModel:
 
     def with_classes(self, classes: Classes) -> "TextModel":
         """The same model, knowing of classes that may have no documents yet."""
-        return replace(self, counts=self.counts.plus(TextCounts.empty(classes)))
+        return self._with(self.counts.plus(TextCounts.empty(classes)))
 
     def learn(self, batches: Iterable[Examples], n_jobs: int | None = None) -> "TextModel":
         self._refuse_if_refined("learn")
-        return replace(self, counts=self.counts.plus(self._count(batches, n_jobs)))
+        return self._with(self.counts.plus(self._count(batches, n_jobs)))
 
     def unlearn(self, batches: Iterable[Examples], n_jobs: int | None = None) -> "TextModel":
         self._refuse_if_refined("unlearn")
-        counts = self.counts.minus(self._count(batches, n_jobs))
-        return replace(self, counts=counts, calibration=self.calibration.among(counts.classes))
+        return self._with(self.counts.minus(self._count(batches, n_jobs)))
 
     @classmethod
     def merge(cls, models: Sequence["TextModel"]) -> "TextModel":
@@ -76,7 +76,7 @@ class TextModel:
             model.check_merges_with(models[0])
         counts = add_all(model.counts for model in models)
         parts = [(model.calibration, model.counts.documents) for model in models]
-        return replace(models[0], counts=counts, calibration=Calibration.average(parts))
+        return replace(models[0]._with(counts), calibration=Calibration.average(parts))
 
     def check_merges_with(self, other: "TextModel") -> None:
         self._refuse_if_refined("merge")
@@ -101,6 +101,8 @@ class TextModel:
         return model
 
     def held_out(self, examples: Examples, n_jobs: int | None) -> HeldOut:
+        if (step := math.ceil(len(examples.texts) * len(self.classes) / MAX_SCORES)) > 1:
+            examples = examples.select(np.arange(0, len(examples.texts), step))
         labels = places(examples.classes, self.classes)[examples.labels]
         scores = Scores.join(self._map_scores(examples.texts, lambda scores: scores, n_jobs))
         # A class that has no documents here says nothing about how far to trust the scores.
@@ -137,8 +139,12 @@ class TextModel:
         documents = self.counts.totals.documents
         if not documents.any():
             raise Error("the model has not learned any texts")
-        prior = self.spec.class_prior
-        log_prior = log_shares(documents if prior is None else prior_shares(prior, self.classes))
+        shares = documents
+        if self.spec.class_prior is not None:
+            shares = prior_shares(self.spec.class_prior, self.classes) * (documents > 0)
+            if not shares.any():
+                raise Error("class_prior is 0 for every class that has texts")
+        log_prior = log_shares(shares)
         slopes = np.array(self.calibration.slopes)
         baseline = log_prior + self.calibration.biases_of(self.classes)
         if self.refinement:
@@ -152,7 +158,17 @@ class TextModel:
     @cached_property
     def scorer(self) -> Scorer:
         margins = [self.refinement.weights] if self.refinement else []
-        return Scorer(self.evidence.index, [*margins, self.evidence.weights()], len(self.classes))
+        tables = [*margins, self.evidence.weights()]
+        return Scorer(self.evidence.index, tables, len(self.classes), self.evidence.live)
+
+    def _with(self, counts: TextCounts) -> "TextModel":
+        """This model with other counts, if its ``class_prior`` suits their classes.
+
+        A prior that is a list suits only so many, so it can never slip onto other classes.
+        """
+        if self.spec.class_prior is not None and counts.classes:
+            prior_shares(self.spec.class_prior, counts.classes)
+        return replace(self, counts=counts, calibration=self.calibration.among(counts.classes))
 
     def _probabilities(self, scores: Scores) -> Array:
         softmax(values := self.blend.logits(scores))

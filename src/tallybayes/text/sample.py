@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tallybayes.core.arrays import Array, run_offsets
+from tallybayes.core.calibration import MAX_SCORES
 from tallybayes.core.labels import Classes, places
 from tallybayes.text.counting import Rows
 from tallybayes.text.examples import Examples
@@ -20,8 +21,6 @@ MAX_ROWS = 10_000
 ENOUGH_ROWS = 2_000
 _CHEAP_FEATURES = 200_000
 _CHEAP_SCORES = 250_000
-# With thousands of classes, even enough rows would be too many.
-_MAX_SCORES = 10_000_000
 
 
 class Sample(NamedTuple):
@@ -57,7 +56,7 @@ class Sample(NamedTuple):
     def for_model(self, classes: Classes) -> tuple[Examples, Array]:
         """The rows to score, with labels among a model's classes, and their amounts."""
         costs = np.full(len(self.rows.amounts), len(classes))
-        size = min(_affordable(costs, _CHEAP_SCORES), _MAX_SCORES // len(classes))
+        size = min(_affordable(costs, _CHEAP_SCORES), MAX_SCORES // len(classes))
         texts, own_classes, labels, weights = self.examples
         labels = places(own_classes, classes)[labels[:size]]
         return Examples(texts[:size], classes, labels, weights[:size]), self.rows.amounts[:size]

@@ -51,11 +51,12 @@ class Blend(NamedTuple):
 class Scorer:
     """A table of weights for each kind of score, over the same features."""
 
-    def __init__(self, index: Index, tables: Sequence[Cells], classes: int) -> None:
+    def __init__(self, index: Index, tables: Sequence[Cells], classes: int, live: Array) -> None:
         self.index = index
         self.tables = tables
         self._weights = [Weights(index, cells, classes) for cells in tables]
         self._classes = classes
+        self._live = live
 
     def scores(self, features: Features) -> Scores:
         keys, offsets = features
@@ -63,21 +64,22 @@ class Scorer:
         scores = Scores.allocate(len(self.tables), len(offsets) - 1, self._classes)
         for kind, weights in enumerate(self._weights):
             weights.add_up(slots, offsets, scores.sums[kind])
-        _damp_rows(slots, offsets, self.index.unknown, *scores)
+        _damp_rows(slots, offsets, self.index.unknown, self._live, *scores)
         return scores
 
 
 @helper
-def damp(sums: Array, factors: Array, row: int, known: int) -> None:
+def damp(live: Array, sums: Array, factors: Array, row: int, known: int) -> None:
     """Set a row's factors, given how many of its features the model knows.
 
     A text's features are far from independent. So a sum of many counts for less, and a naive
     Bayes score that is already lopsided, mostly from saying one thing many ways, for less again.
     """
-    kinds, _, classes = sums.shape
+    kinds = sums.shape[0]
     factor = 1 / math.sqrt(known + 1) if known else 0.0
     lowest, highest = math.inf, -math.inf
-    for label in range(classes):
+    for place in range(len(live)):  # a class with no documents has no say
+        label = live[place]
         lowest = min(lowest, sums[kinds - 1, row, label])
         highest = max(highest, sums[kinds - 1, row, label])
     for kind in range(kinds - 1):
@@ -86,12 +88,14 @@ def damp(sums: Array, factors: Array, row: int, known: int) -> None:
 
 
 @kernel(microseconds=0.3)
-def _damp_rows(slots: Array, offsets: Array, unknown: int, sums: Array, factors: Array) -> None:
+def _damp_rows(
+    slots: Array, offsets: Array, unknown: int, live: Array, sums: Array, factors: Array
+) -> None:
     for row in range(len(offsets) - 1):
         known = 0
         for index in range(offsets[row], offsets[row + 1]):
             known += slots[u64(index)] != unknown
-        damp(sums, factors, row, known)
+        damp(live, sums, factors, row, known)
 
 
 @kernel(microseconds=3)

@@ -4,11 +4,12 @@ Kernels fold text through a table with an entry for each code point. An entry is
 from `unicodedata` when its character is first met, since all of them would take a second.
 """
 
-import mmap
 import re
 import sys
 import unicodedata
 from collections.abc import Iterable
+
+from tallybayes.core.kernels import buffer
 
 # An entry is the folded code point with these flags. Zero means not worked out yet.
 CODE = (1 << 21) - 1
@@ -18,6 +19,7 @@ UNSPACED = 1 << 23  # a letter of a script that puts no spaces between words
 APOSTROPHE = 1 << 24
 IRREGULAR = 1 << 25  # folding one for one is not enough: the text needs `normalise`
 KNOWN = 1 << 26
+CAPITAL = 1 << 27  # folding changed its case
 
 _UNSPACED_BLOCKS = (
     (0x0E00, 0x0EFF),  # Thai, Lao
@@ -40,16 +42,30 @@ _SAME_AS = {
 }
 # Soft hyphens, joiners, direction marks and variation selectors: a reader sees none of them.
 _UNSEEN = re.compile("[\u00ad\u200c-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
+# Ordering the marks on one letter takes quadratic time, so a higher pile of them is cut short.
+_MOST_MARKS = 200
+_MAY_BE_PILE = re.compile(rf"[^\0-\u02ff\u3400-\u9fff]{{{_MOST_MARKS},}}")
 _JAMO_VOWELS_AND_FINALS = range(0x1160, 0x1200)
 
-# Pages of an anonymous map cost nothing until they are written.
-TABLE = memoryview(mmap.mmap(-1, 4 * (sys.maxunicode + 1), access=mmap.ACCESS_COPY)).cast("I")
+TABLE = buffer("I", sys.maxunicode + 1)
 
 
 def normalise(text: str) -> str:
     """NFKC, without the characters that a reader cannot see."""
+    text = _UNSEEN.sub("", text)
+    if len(text) > _MOST_MARKS:
+        text = _MAY_BE_PILE.sub(_without_piles, text)
     # In two steps, composition is skipped where nothing composes: several times faster on Chinese.
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", _UNSEEN.sub("", text)))
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text))
+
+
+def _without_piles(run: re.Match[str]) -> str:
+    kept, height = [], 0
+    for character in run[0]:
+        height = height + 1 if attaches(unicodedata.normalize("NFKD", character)[0]) else 0
+        if height <= _MOST_MARKS:
+            kept.append(character)
+    return "".join(kept)
 
 
 def learn(characters: Iterable[str]) -> None:
@@ -74,7 +90,8 @@ def _entry(character: str) -> int:
     is_irregular = len(normal) != 1 or attaches(normal)
     folded = (normal or " ").lower()[0]
     folded = _SAME_AS.get(folded, folded)
-    return KNOWN | IRREGULAR * is_irregular | _kind(folded) | ord(folded)
+    is_capital = normal != normal.lower()
+    return KNOWN | IRREGULAR * is_irregular | CAPITAL * is_capital | _kind(folded) | ord(folded)
 
 
 def _kind(character: str) -> int:

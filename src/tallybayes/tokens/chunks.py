@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from tallybayes.core.arrays import offsets_of, split_rows
+from tallybayes.core.arrays import lengths_of, offsets_of, split_rows
 from tallybayes.tokens.features import expect_characters
-from tallybayes.tokens.packing import lengths_of
 
 # A thread's share of work at a time: its features stay in the cache, and the part that holds
 # the GIL stays small beside the kernels.

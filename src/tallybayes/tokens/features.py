@@ -8,6 +8,7 @@ import numpy as np
 from tallybayes.core.arrays import Array
 from tallybayes.core.kernels import helper, kernel, u64
 from tallybayes.tokens.characters import UNSPACED
+from tallybayes.tokens.distinct import append_distinct, set_bits
 from tallybayes.tokens.keys import END, START, chain, stem_key
 from tallybayes.tokens.packing import Packed
 from tallybayes.tokens.scanner import Rules, Tokens, scan
@@ -20,9 +21,6 @@ TOKEN, STEM, PAIR, TRIPLE = range(KINDS := 4)
 
 # Workspaces up to this many characters are kept for a thread's next call.
 _KEPT_CHARACTERS = 1 << 18
-# A set this sparse has so few collisions that its branches are predictable.
-_SLOTS_PER_KEY = 8
-_MAX_SPARSE_SLOTS = 1 << 16
 
 
 class Features(NamedTuple):
@@ -51,7 +49,7 @@ class Workspace(NamedTuple):
         size, features = longest + 1, most_features(longest, 1)
         tokens = Tokens(*(np.empty(size, kind) for kind in ("u4", "u8", "u4", "u4", "u8")))
         occurrences = Occurrences(np.empty(features, np.uint64), np.empty(features, np.uint32))
-        return cls(tokens, occurrences, np.empty(1 << _set_bits(features), np.uint64))
+        return cls(tokens, occurrences, np.empty(1 << set_bits(features), np.uint64))
 
 
 def most_features(size: int, texts: int) -> int:
@@ -112,7 +110,7 @@ def _extract(
             if len(notes.seen):
                 note_new_words(tokens, count, notes)
             listed = _list_features(tokens, count, occurrences)
-            size = _append_distinct(occurrences.keys, listed, seen, keys, size)
+            size = append_distinct(occurrences.keys, listed, seen, keys, size)
         offsets[row + 1] = size
     return size
 
@@ -142,27 +140,3 @@ def _list_features(tokens: Tokens, count: int, found: Occurrences) -> int:
 def _put(found: Occurrences, place: int, key: int, token: int, kind: int) -> None:
     found.keys[u64(place)] = key
     found.origins[u64(place)] = token * KINDS + kind
-
-
-@helper
-def _set_bits(keys: int) -> int:
-    slots, bits = max(min(keys * _SLOTS_PER_KEY, _MAX_SPARSE_SLOTS), 2 * keys), 1
-    while 1 << bits < slots:
-        bits += 1
-    return bits
-
-
-@helper
-def _append_distinct(listed: Array, count: int, seen: Array, keys: Array, size: int) -> int:
-    bits = _set_bits(count)
-    for free in range(1 << bits):
-        seen[free] = 0
-    for index in range(count):
-        key = listed[index]
-        slot = key >> 64 - bits
-        while min(seen[slot], seen[slot] ^ key):  # neither free nor this key, in one test
-            slot = u64(slot + 1 & (1 << bits) - 1)
-        keys[u64(size)] = key
-        size += seen[slot] == 0
-        seen[slot] = key
-    return size

@@ -1,31 +1,26 @@
-"""Laying texts end to end as code points, ready for the kernels."""
+"""Laying texts end to end as code points, ready for the kernels. Needs no NumPy."""
 
+import sys
+from array import array
 from collections.abc import Sequence
 from itertools import compress
 from typing import NamedTuple
 
-import numpy as np
-
-from tallybayes.core.arrays import Array
 from tallybayes.core.errors import Error
-from tallybayes.core.kernels import kernel, u64
+from tallybayes.core.kernels import Buffer, kernel, u64
 from tallybayes.core.limits import MAX_TEXT_CHARACTERS
 from tallybayes.tokens import characters
-from tallybayes.tokens.characters import IRREGULAR, KNOWN
+from tallybayes.tokens.characters import IRREGULAR, KNOWN, TABLE
 
-TABLE = np.asarray(characters.TABLE)
+_UTF_32 = "utf-32-le" if sys.byteorder == "little" else "utf-32-be"
 
 
 class Packed(NamedTuple):
     """Texts in which every character folds through its table entry."""
 
-    codes: Array
-    offsets: Array
+    codes: Buffer
+    offsets: Buffer
     longest: int
-
-
-def lengths_of(texts: Sequence[str]) -> Array:
-    return np.fromiter(map(len, texts), np.int64, len(texts))
 
 
 def pack(texts: Sequence[str]) -> Packed:
@@ -40,35 +35,35 @@ def pack(texts: Sequence[str]) -> Packed:
 
 def _survey(texts: Sequence[str]) -> tuple[Packed, list[int]]:
     """Pack texts, enter their new characters in the table, and list those to normalise."""
-    joined, offsets = "".join(texts), np.empty(len(texts) + 1, np.int64)
-    longest = _accumulate(lengths_of(texts), offsets)
+    joined, offsets = "".join(texts), array("q", [0, *map(len, texts)])
+    longest = _accumulate(offsets)
     if longest > MAX_TEXT_CHARACTERS:
         raise Error(
             f"a text of {longest:,} characters is over the limit of {MAX_TEXT_CHARACTERS:,}"
         )
-    # NumPy holds strings as code points. A lone surrogate is one like any other.
-    codes = np.array([joined]).view(np.uint32)[: len(joined)]
+    # A lone surrogate is a character like any other here.
+    codes = memoryview(joined.encode(_UTF_32, "surrogatepass")).cast("I")
     packed = Packed(codes, offsets, longest)
     if joined.isascii():
         return packed, []
-    findings = np.empty(len(texts), np.uint32)
+    findings = array("I", [0]) * len(texts)
     while (found := _inspect(codes, offsets, TABLE, findings)) & KNOWN:
-        characters.learn("".join(compress(texts, findings & KNOWN)))
-    return packed, np.flatnonzero(findings).tolist() if found else []
+        characters.learn("".join(compress(texts, map(KNOWN.__and__, findings))))
+    return packed, list(compress(range(len(texts)), findings)) if found else []
 
 
 @kernel(microseconds=0.2)
-def _accumulate(lengths: Array, offsets: Array) -> int:
-    """`offsets_of`, and the longest row, in a fifth of the time when there is one row."""
-    longest = offsets[0] = 0
-    for row in range(len(lengths)):
-        offsets[row + 1] = offsets[row] + lengths[row]
+def _accumulate(lengths: Buffer) -> int:
+    """Turn lengths into their running totals, and return the longest."""
+    longest = 0
+    for row in range(1, len(lengths)):
         longest = max(longest, lengths[row])
+        lengths[row] += lengths[row - 1]
     return longest
 
 
 @kernel(microseconds=0.2)
-def _inspect(codes: Array, offsets: Array, table: Array, findings: Array) -> int:
+def _inspect(codes: Buffer, offsets: Buffer, table: Buffer, findings: Buffer) -> int:
     """Flag each text `IRREGULAR` if a character is, and `KNOWN` if one is yet to be."""
     anywhere = 0
     for row in range(len(findings)):

@@ -1,41 +1,37 @@
 """Cutting one text into tokens. Needs no NumPy."""
 
-from __future__ import annotations
+from typing import NamedTuple
 
-from typing import TYPE_CHECKING, NamedTuple
-
-from tallybayes.core.kernels import helper, u64
-from tallybayes.tokens.characters import APOSTROPHE, CODE, UNSPACED, VISIBLE, WORD
+from tallybayes.core.kernels import Buffer, helper, u64
+from tallybayes.tokens.characters import APOSTROPHE, UNSPACED, VISIBLE, WORD
 from tallybayes.tokens.keys import EMPTY_HASH, chain, token_key, with_letter
-
-if TYPE_CHECKING:
-    from tallybayes.core.arrays import Array
 
 
 class Rules(NamedTuple):
     """A tokeniser's settings, as kernels read them."""
 
-    table: Array  # `characters.TABLE`
+    table: Buffer  # `characters.TABLE`
     glue: int  # neighbours that share this flag belong to one token
+    hashed: int  # the bits of an entry that tell letters apart: `CODE`, and perhaps `CAPITAL`
     min_length: int
-    stop_keys: Array  # sorted; a stop word of several tokens has the key of their chain
+    stop_keys: Buffer  # sorted; a stop word of several tokens has the key of their chain
     longest_stop: int  # in tokens
 
 
 class Tokens(NamedTuple):
     """Room for the tokens of one text. Its letters are its visible characters, folded."""
 
-    letters: Array  # their table entries
-    hashes: Array  # at each letter, the hash of its token so far
-    starts: Array  # each token's first letter
-    ends: Array
-    keys: Array
+    letters: Buffer  # their table entries
+    hashes: Buffer  # at each letter, the hash of its token so far
+    starts: Buffer  # each token's first letter
+    ends: Buffer
+    keys: Buffer
 
 
 @helper
-def scan(codes: Array, start: int, end: int, rules: Rules, tokens: Tokens) -> int:
+def scan(codes: Buffer, start: int, end: int, rules: Rules, tokens: Tokens) -> int:
     """Fill ``tokens`` from ``codes[start:end]``, and return how many there are."""
-    table, glue = rules.table, rules.glue
+    table, glue, hashed = rules.table, rules.glue, rules.hashed
     count = letters = previous = 0
     state = EMPTY_HASH
     # Where a word ends is unpredictable, so every character takes the same path: it is
@@ -46,7 +42,7 @@ def scan(codes: Array, start: int, end: int, rules: Rules, tokens: Tokens) -> in
         if is_apostrophe_after_word and position + 1 < end:
             entry |= table[codes[position + 1]] & WORD
         continues, is_visible = entry & previous & glue != 0, entry & VISIBLE != 0
-        state = with_letter(state if continues else EMPTY_HASH, entry & CODE)
+        state = with_letter(state if continues else EMPTY_HASH, entry & hashed)
         tokens.letters[u64(letters)] = entry
         tokens.hashes[u64(letters)] = state
         tokens.starts[u64(count)] = letters
@@ -90,7 +86,7 @@ def _end_of_stop_word(rules: Rules, tokens: Tokens, first: int, count: int) -> i
 
 
 @helper
-def _contains(ordered: Array, key: int) -> bool:
+def _contains(ordered: Buffer, key: int) -> bool:
     low, high = 0, len(ordered) - 1
     while low < high:
         middle = (low + high) // 2

@@ -12,7 +12,7 @@ from tallybayes.core.errors import Error
 from tallybayes.tokens import characters
 from tallybayes.tokens.features import Features, extract, trace
 from tallybayes.tokens.keys import chain
-from tallybayes.tokens.packing import TABLE, Packed, pack
+from tallybayes.tokens.packing import Packed, pack
 from tallybayes.tokens.scanner import Rules
 
 NAMES = ("auto", "whitespace", "jieba")
@@ -49,7 +49,14 @@ class Tokenizer:
         glue = characters.WORD if self.name == "auto" else characters.VISIBLE
         runs = [run for word in self.stop_words if (run := self._token_keys(word))]
         stop_keys = np.array(sorted(reduce(chain, run) for run in runs), np.uint64)
-        return Rules(TABLE, glue, self.min_length, stop_keys, max(map(len, runs), default=0))
+        return Rules(
+            characters.TABLE,
+            glue,
+            characters.CODE,
+            self.min_length,
+            stop_keys,
+            max(map(len, runs), default=0),
+        )
 
     def pack(self, texts: Sequence[str]) -> Packed:
         return pack(_segment(texts) if self.name == "jieba" else texts)
