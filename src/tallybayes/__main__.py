@@ -1,3 +1,4 @@
-from tallybayes.cli.main import run
+from tallybayes.cli.start import run
 
-run()
+if __name__ == "__main__":
+    run()

@@ -13,8 +13,11 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[BinaryIO]:
-    """Write beside ``path``, and take its place only once everything is on disk."""
+def replacing(path: PathLike, mode: int = 0o666) -> Iterator[BinaryIO]:
+    """Write beside ``path``, and take its place only once everything is on disk.
+
+    ``mode`` is for a new file. One that is replaced keeps its own.
+    """
     if os.path.exists(path) and not os.path.isfile(path):
         with open(path, "wb") as device:  # a pipe or a device cannot be replaced
             yield device
@@ -22,7 +25,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
     target = Path(path).resolve()  # a link stays a link
     draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
     try:
-        with draft.open("xb") as file:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             with suppress(FileNotFoundError):
                 shutil.copymode(target, draft)
             yield file

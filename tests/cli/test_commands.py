@@ -243,8 +243,8 @@ def test_every_command_has_an_example_in_its_help(command):
 def test_long_work_shows_progress_on_a_terminal_only():
     pty = pytest.importorskip("pty")
     slow = (
-        "from tallybayes.cli import main, terminal; "
-        "terminal._SECONDS_BEFORE_PROGRESS = 0; main.run()"
+        "from tallybayes.cli import start, terminal; "
+        "terminal._SECONDS_BEFORE_PROGRESS = 0; start.run()"
     )
     command = [COMMAND[0], "-c", slow, "train", TRAIN, "-o", "model"]
     ours, theirs = pty.openpty()

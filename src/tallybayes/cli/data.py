@@ -83,13 +83,3 @@ def data_options(command: Callable[..., None]) -> Callable[..., None]:
         command(options=DataOptions(label, text, encoding), **others)
 
     return wrapped
-
-
-jobs_option = click.option(
-    "--jobs",
-    "n_jobs",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="Threads. [default: all cores]",
-)
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")

@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from tallybayes import modelfile
-from tallybayes.cli.data import DataOptions, data_options, jobs_option, json_option
+from tallybayes.cli.data import DataOptions, data_options
+from tallybayes.cli.options import jobs_option, json_option
 from tallybayes.cli.terminal import counted, notice, print_table, progress
 from tallybayes.evaluation.metrics import Evaluation, Figures
 

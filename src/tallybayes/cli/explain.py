@@ -1,19 +1,18 @@
 """``tallybayes explain``."""
 
 import json
-from dataclasses import asdict
 
 import click
 
 from tallybayes import modelfile
-from tallybayes.cli.data import DataOptions, data_options, json_option
-from tallybayes.cli.terminal import counted, print_table, printable
+from tallybayes.cli.data import DataOptions, data_options
+from tallybayes.cli.messages import printable
+from tallybayes.cli.options import json_option
+from tallybayes.cli.terminal import counted, print_weights
 from tallybayes.core.columns import Columns
 from tallybayes.core.errors import Error
-from tallybayes.core.explanation import Explanation
+from tallybayes.core.explanation import Explanation, Term
 from tallybayes.text import explaining
-
-_WIDEST_TERM = 60
 
 
 @click.command()
@@ -55,7 +54,7 @@ def explain(
     explanation = explaining.explain(loaded, text)
     if as_json:
         terms = [term._asdict() for term in explanation.terms]
-        click.echo(json.dumps(asdict(explanation) | {"terms": terms}))
+        click.echo(json.dumps(explanation._asdict() | {"terms": terms}))
     else:
         _print(explanation, top)
 
@@ -77,11 +76,6 @@ def _print(explanation: Explanation, top: int) -> None:
         return
     if not terms:
         click.echo("The model knows none of these words, so this is the prior.")
-    rows = [(weight, feature[:_WIDEST_TERM]) for feature, weight in terms[:top]]
-    if rest := terms[top:]:
-        rows.append((sum(term.weight for term in rest), f"({counted(len(rest), 'other term')})"))
-    rows.append((explanation.baseline, "(baseline)"))
-    table = [(f"{weight:+.3f}", label if weight >= 0 else rival, words) for weight, words in rows]
-    total = (f"{explanation.score:+.3f}", label, f"(in all: the log odds against {rival})")
+    total = Term(f"(in all: the log odds against {rival})", explanation.score)
     click.echo()
-    print_table([("Weight", "For", "Words"), *table, total], "><")
+    print_weights(terms, top, [Term("(baseline)", explanation.baseline), total], label, rival)

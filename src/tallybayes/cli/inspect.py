@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from tallybayes import modelfile
-from tallybayes.cli.data import json_option
+from tallybayes.cli.options import json_option
 from tallybayes.cli.terminal import amount, print_table
 from tallybayes.core.arrays import run_offsets
 from tallybayes.text.explaining import top_features

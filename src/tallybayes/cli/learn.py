@@ -2,7 +2,8 @@
 
 import click
 
-from tallybayes.cli.data import DataOptions, data_options, jobs_option
+from tallybayes.cli.data import DataOptions, data_options
+from tallybayes.cli.options import jobs_option
 from tallybayes.cli.updating import update
 from tallybayes.text.model import TextModel
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import click
 
 from tallybayes import modelfile
-from tallybayes.cli.data import Advance, DataOptions, data_options, jobs_option
+from tallybayes.cli.data import Advance, DataOptions, data_options
+from tallybayes.cli.options import jobs_option
 from tallybayes.cli.predictions import WRITERS, Predictions
 from tallybayes.cli.terminal import progress
 from tallybayes.files import check_writable, replacing

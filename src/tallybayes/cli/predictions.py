@@ -1,19 +1,16 @@
 """Writing predictions as CSV, JSON Lines or a workbook."""
 
 import json
-import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import Any, BinaryIO, NamedTuple
 
+from tallybayes.cli.csv_fields import csv_field
 from tallybayes.core.arrays import Array
 from tallybayes.core.errors import Error
 from tallybayes.core.labels import Classes, Label
 
 _ADDED = ("predicted", "probability")
-# A spreadsheet runs a cell that starts like this, unless it is simply a number.
-_FORMULA_STARTS = frozenset("=+-@\t\r")
-_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 _SHEET_ERRORS = {-1: "more rows or columns than a sheet holds", -2: "a text too long for a cell"}
 
 
@@ -34,8 +31,8 @@ class Predictions(NamedTuple):
 def write_csv(file: BinaryIO, batches: Iterable[Predictions]) -> None:
     for number, batch in enumerate(batches):
         labels, probabilities = batch.added()
-        columns = [map(_csv_field, column) for column in (*batch.columns, labels)]
-        header = [] if number else [map(_csv_field, [*batch.names, *_ADDED])]
+        columns = [map(csv_field, column) for column in (*batch.columns, labels)]
+        header = [] if number else [map(csv_field, [*batch.names, *_ADDED])]
         rows = zip(*columns, map(str, probabilities), strict=True)
         file.write(b"".join(_encode(",".join(row) + "\r\n") for row in chain(header, rows)))
 
@@ -83,16 +80,6 @@ WRITERS: dict[str, Callable[[BinaryIO, Iterable[Predictions]], None]] = {
     "jsonl": write_json_lines,
     "xlsx": write_workbook,
 }
-
-
-def _csv_field(cell: Any) -> str:
-    """Text stays text in a spreadsheet. On long texts, `csv.writer` takes five times as long."""
-    field = "" if cell is None else str(cell)
-    if field[:1] in _FORMULA_STARTS and not _NUMBER.fullmatch(field):
-        field = "'" + field
-    if "," in field or '"' in field or "\n" in field or "\r" in field:
-        return '"' + field.replace('"', '""') + '"'
-    return field
 
 
 def _encode(text: str) -> bytes:

@@ -1,6 +1,5 @@
 """Showing things to a person: tables, notices and progress."""
 
-import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -8,14 +7,11 @@ from contextlib import ExitStack, contextmanager
 
 import click
 
-# Control characters and direction overrides could redraw a terminal; surrogates cannot be printed.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+from tallybayes.cli.messages import printable
+from tallybayes.core.explanation import Term
+
 _SECONDS_BEFORE_PROGRESS = 0.3
-
-
-def printable(value: object) -> str:
-    """Users' text, with anything that a terminal would act on spelled out."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(value))
+_WIDEST_TERM = 60
 
 
 def notice(message: str) -> None:
@@ -44,6 +40,22 @@ def print_table(rows: Sequence[Sequence[object]], align: str) -> None:
             for cell, side, width in zip(row, sides, widths, strict=False)
         )
         click.echo("  ".join(padded).rstrip())
+
+
+def print_weights(
+    terms: Sequence[Term], top: int, last: Sequence[Term], above: object, below: object
+) -> None:
+    """The ``top`` terms, the sum of the others and the ``last`` ones, each with its side."""
+    rows = [Term(words[:_WIDEST_TERM], weight) for words, weight in terms[:top]]
+    if rest := terms[top:]:
+        rows.append(
+            Term(f"({counted(len(rest), 'other term')})", sum(term.weight for term in rest))
+        )
+    table = [
+        (f"{weight:+.3f}", above if weight > 0 else below if weight else "", words)
+        for words, weight in (*rows, *last)
+    ]
+    print_table([("Weight", "For", "Words"), *table], "><")
 
 
 @contextmanager

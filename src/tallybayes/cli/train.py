@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from tallybayes import modelfile
-from tallybayes.cli.data import DataOptions, data_options, jobs_option
+from tallybayes.cli.data import DataOptions, data_options
+from tallybayes.cli.options import jobs_option
 from tallybayes.cli.terminal import counted, notice, progress
 from tallybayes.core.columns import Columns
 from tallybayes.core.errors import Error

@@ -1,6 +1,5 @@
 """Why a model chose a class."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 
@@ -11,8 +10,7 @@ class Term(NamedTuple):
     weight: float
 
 
-@dataclass(frozen=True)
-class Explanation:
+class Explanation(NamedTuple):
     """A prediction, taken apart.
 
     ``score`` is the log odds of ``label`` against ``rival``, the next likeliest class. It is

@@ -7,6 +7,7 @@ import numpy as np
 
 from tallybayes.core.arrays import Array, offsets_of
 from tallybayes.tokens import characters
+from tallybayes.tokens.alignment import letter_spans
 from tallybayes.tokens.features import KINDS, PAIR, STEM_LETTERS, TRIPLE, trace
 from tallybayes.tokens.keys import (
     EMPTY_HASH,
@@ -88,27 +89,5 @@ def locate_features(text: str, tokenizer: Tokenizer) -> tuple[Array, Array, Arra
     token, kind = np.divmod(occurrences.origins[firsts].astype(np.int64), KINDS)
     first = (token - np.isin(kind, (PAIR, TRIPLE))).clip(min=0)
     last = (token + (kind == TRIPLE)).clip(max=len(tokens.keys) - 1)
-    starts, ends = _letter_spans(text)
+    starts, ends = np.array(letter_spans(text), np.int64).reshape(-1, 2).T
     return keys, starts[tokens.starts[first]], ends[tokens.ends[last] - 1]
-
-
-def _letter_spans(text: str) -> tuple[Array, Array]:
-    """For each letter that the scanner sees, the characters of ``text`` that it came from."""
-    normal = {character: characters.normalise(character) for character in set(text)}
-    # Normalising never reaches across the start of a cluster, so clusters can be counted alone.
-    opens = {
-        character for character, form in normal.items() if form and not characters.attaches(form[0])
-    }
-    starts = [place for place, character in enumerate(text) if character in opens or not place]
-    ends = [*starts[1:], len(text)][: len(starts)]
-    clusters = [text[start:end] for start, end in zip(starts, ends, strict=True)]
-    sizes = {cluster: _visible_letters(cluster) for cluster in set(clusters)}
-    letters = np.array([sizes[cluster] for cluster in clusters], np.int64)
-    return np.repeat(np.array(starts, np.int64), letters), np.repeat(
-        np.array(ends, np.int64), letters
-    )
-
-
-def _visible_letters(cluster: str) -> int:
-    entries = map(characters.entry_of, characters.normalise(cluster))
-    return sum(entry & characters.VISIBLE != 0 for entry in entries)

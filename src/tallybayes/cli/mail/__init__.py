@@ -1,0 +1,1 @@
+"""``tallybayes mail``: the spam filter's commands."""

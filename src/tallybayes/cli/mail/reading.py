@@ -1,0 +1,71 @@
+"""The options that mail commands share, and reading mail under them."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import cache, wraps
+from typing import Any
+
+import click
+
+from tallybayes.cli.messages import printable
+from tallybayes.cli.terminal import progress
+from tallybayes.core.threads import thread_count
+from tallybayes.mail import MailFilter
+from tallybayes.mail.parsing import Parsed, parse
+from tallybayes.mail.verdicts import HAM, LABELS, SPAM
+from tallybayes.sources.mailboxes import find_files
+
+STORE_HELP = "The store. [default: mail.db in the user's data folder]"
+
+# One process classifies what the workers parse, and cannot keep up with more of them.
+_MOST_WORKERS = 6
+
+
+def store_option(command: Callable[..., None]) -> Callable[..., None]:
+    """Add ``--store``, and pass ``command`` the open ``mail`` filter."""
+
+    @click.option("--store", metavar="FILE", help=STORE_HELP)
+    @wraps(command)
+    def wrapped(store: str | None, **others: Any) -> None:
+        with MailFilter(store) as mail:
+            command(mail=mail, **others)
+
+    return wrapped
+
+
+def label_options(command: Callable[..., None]) -> Callable[..., None]:
+    for label in LABELS:
+        text = f"Mail that is {label}; may be repeated."
+        command = click.option(f"--{label}", metavar="PATH", multiple=True, help=text)(command)
+    return command
+
+
+def name_of(source: str, place: int) -> str:
+    """A message's file, and its place there unless it is the first."""
+    return printable(f"{source}#{place}" if place else source)
+
+
+@contextmanager
+def reading(
+    description: str,
+    spam: Sequence[str],
+    ham: Sequence[str] = (),
+    *,
+    n_jobs: int | None,
+    identify: bool,
+    shown: bool = True,
+) -> Iterator[Iterator[Parsed]]:
+    """Parse mail behind a progress bar. Ham comes last, so a message given as both is ham."""
+    groups = [(find_files(spam), LABELS.index(SPAM)), (find_files(ham), LABELS.index(HAM))]
+    items = ((file, label) for files, label in groups for file in files)
+    total = cache(lambda: sum(file.size for file in find_files([*spam, *ham])) or 1)
+    workers = min(thread_count(n_jobs), _MOST_WORKERS)
+    with progress(description, shown=shown) as advance:
+
+        def on_read(done: int) -> None:
+            if sys.stderr.isatty():  # the total takes a second walk through the folders
+                advance(done / total())
+
+        with closing(parse(items, identify=identify, workers=workers, advance=on_read)) as batches:
+            yield batches

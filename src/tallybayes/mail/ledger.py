@@ -1,0 +1,123 @@
+"""Learning and unlearning: the ledger and the counts change together.
+
+The ledger holds each learned message's keys. Unlearning subtracts those and not a fresh parse,
+so it is exact whatever delivery, or a later tallybayes, has done to the message.
+"""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tallybayes.core.arrays import Array, lengths_of, offsets_of, split_rows
+from tallybayes.core.counts import Counts
+from tallybayes.core.errors import Error
+from tallybayes.core.tally import Tally
+from tallybayes.core.threads import parallel_map
+from tallybayes.mail import records
+from tallybayes.mail.features import KEY_BYTES, Features
+from tallybayes.mail.store import MAX_COUNT, Transaction
+from tallybayes.mail.verdicts import Totals
+
+# What a call did with a message.
+LEARNED, MOVED, KNOWN, UNLEARNED, UNKNOWN = "learned", "moved", "known", "unlearned", "unknown"
+
+# Each update rewrites most buckets, so it should bring many messages; their keys bound memory.
+_KEYS_AT_ONCE = 3_000_000
+_KEYS_PER_CHUNK = 1 << 17
+_ENTRY_COST_IN_KEYS = 50
+
+
+class Entry(NamedTuple):
+    """A message as the ledger holds it."""
+
+    identity: bytes
+    label: int | None  # its place in `LABELS`; None asks for it to be unlearned
+    keys: bytes = b""
+
+
+def entries_of(
+    identities: Sequence[bytes], labels: Sequence[int], features: Features
+) -> list[Entry]:
+    whole = np.asarray(features.keys).astype("<u8", copy=False)
+    data = np.ndarray(
+        len(whole), f"V{KEY_BYTES}", whole.view(np.uint8)[8 - KEY_BYTES :], 0, (8,)
+    ).tobytes()
+    bounds = [KEY_BYTES * offset for offset in features.offsets]
+    return [
+        Entry(identity, label, data[start:end])
+        for identity, label, start, end in zip(identities, labels, bounds, bounds[1:], strict=False)
+    ]
+
+
+def _keys_of(entries: Sequence[Entry]) -> Array:
+    data = b"".join([*(entry.keys for entry in entries), bytes(8 - KEY_BYTES)])
+    # Eight bytes are read for each key, and those of its neighbour are shifted out.
+    return np.ndarray(len(data) // KEY_BYTES, "<u8", data, 0, (KEY_BYTES,)) << 8 * (8 - KEY_BYTES)
+
+
+def in_batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    batch, keys = [], 0
+    for entry in entries:
+        batch.append(entry)
+        # What is to be unlearned has its keys in the ledger, and may have many.
+        keys += len(entry.keys) // KEY_BYTES + _ENTRY_COST_IN_KEYS * (1 if entry.keys else 20)
+        if keys >= _KEYS_AT_ONCE:
+            yield batch
+            batch, keys = [], 0
+    if batch:
+        yield batch
+
+
+def update(transaction: Transaction, entries: Iterable[Entry], n_jobs: int | None) -> Counter[str]:
+    """Give each message its label, and say what that took."""
+    execute, outcomes = transaction.connection.execute, Counter[str]()
+    added, removed = [], []
+    for entry in entries:
+        row = execute("SELECT * FROM ledger WHERE identity = ?", entry[:1]).fetchone()
+        old = row and Entry(*row)
+        if old and old.label != entry.label:
+            if old.label not in (0, 1) or len(old.keys) % KEY_BYTES:
+                raise sqlite3.DatabaseError("an entry of its ledger is malformed")
+            execute("DELETE FROM ledger WHERE identity = ?", entry[:1])
+            removed.append(old)
+        if entry.label is None:
+            outcomes[UNLEARNED if old else UNKNOWN] += 1
+        elif old and old.label == entry.label:
+            outcomes[KNOWN] += 1
+        else:
+            execute("INSERT INTO ledger VALUES (?, ?, ?)", entry)
+            added.append(entry)
+            outcomes[MOVED if old else LEARNED] += 1
+    if added or removed:
+        _recount(transaction, added, removed, n_jobs)
+    return outcomes
+
+
+def _recount(
+    transaction: Transaction, added: list[Entry], removed: list[Entry], n_jobs: int | None
+) -> None:
+    totals = np.array(transaction.totals)
+    for sign, entries in ((1, added), (-1, removed)):
+        for label in (0, 1):
+            sizes = [len(entry.keys) // KEY_BYTES for entry in entries if entry.label == label]
+            totals[[label, 2 + label]] += sign * len(sizes), sign * sum(sizes)
+    if totals[:2].max() > MAX_COUNT:
+        raise Error(f"a store holds at most {MAX_COUNT:,} messages of each label")
+    totals[-1] += records.add(transaction, _count(added, n_jobs).plus(_count(removed, n_jobs), -1))
+    transaction.put(Totals(*totals.tolist()))
+
+
+def _count(entries: list[Entry], n_jobs: int | None) -> Counts:
+    offsets = offsets_of(lengths_of([entry.keys for entry in entries]) // KEY_BYTES)
+    tally = Tally(4 * int(offsets[-1]))
+
+    def add(rows: slice) -> None:
+        bounds = offsets[rows.start : rows.stop + 1]
+        tally.add(_keys_of(entries[rows]), bounds - bounds[0], rows.start)
+
+    parallel_map(add, split_rows(offsets, _KEYS_PER_CHUNK), n_jobs)
+    labels = np.array([entry.label for entry in entries], np.uint16)
+    return tally.counts(labels, np.ones(len(entries), np.int64), n_jobs)

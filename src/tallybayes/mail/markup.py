@@ -1,0 +1,26 @@
+"""HTML mail, as the text that a reader sees and the tags around it."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser
+
+from tallybayes.core.limits import MAX_HTML_CHARACTERS, MAX_HTML_TAGS
+
+_TAG = re.compile(r"<([a-zA-Z][^<>]*+)")
+# These part words. Other tags do not, which undoes V<b></b>iagra.
+_BEFORE_BLOCK = re.compile(
+    r"<(?=/?+(?:p|br|div|t[dhr]|table|li|[uo]l|d[dt]|h[1-6r]|title|center|blockquote|option|pre"
+    r"|section|article|header|footer)\b)",
+    re.IGNORECASE | re.ASCII,
+)
+
+
+def split_html(html: str) -> tuple[str, list[str]]:
+    """The text, and what stands inside each opening tag."""
+    html = html[:MAX_HTML_CHARACTERS]
+    if html.count("<") > MAX_HTML_TAGS:
+        html = "<".join(html.split("<", MAX_HTML_TAGS)[:-1])
+    document = LexborHTMLParser(_BEFORE_BLOCK.sub(" <", html))
+    document.strip_tags(["script", "style"])
+    # Indentation would use up the characters that are read.
+    return " ".join(document.text().split()), _TAG.findall(html)

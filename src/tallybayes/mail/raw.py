@@ -1,0 +1,66 @@
+"""A message's bytes: where its headers are, what identifies it, and stamping a verdict on it."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+VERDICT_HEADER = "X-Tallybayes"
+
+# The line that an mbox or a delivery agent puts before the headers.
+_ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?+(?:From (?![ \t]*:).*+\n)?+")
+_HEADERS = re.compile(rb"(?:[!-9;-~]++[ \t]*+:.*+\n?+(?:[ \t].*+\n?+)*+)*+")
+_STRAY_CONTINUATIONS = re.compile(rb"(?:[ \t].*+\n)*+")
+_BLANK_LINE = re.compile(rb"^\r?\n", re.MULTILINE)
+_VERDICTS = re.compile(
+    rb"^%s[ \t]*:.*+\n?+(?:[ \t].*+\n?+)*+" % VERDICT_HEADER.encode(), re.IGNORECASE | re.MULTILINE
+)
+_QUOTED_FROM = re.compile(rb"\n>++From ")
+_SUBJECT_TAGS = re.compile(
+    r"^(?:[\[*{(]++(?:spam|junk|bulk|ext)[^\]*})]{0,20}[\]*})]++:?)+", re.IGNORECASE
+)
+_IDENTITY_BYTES = 16
+
+
+def _end_of(pattern: re.Pattern[bytes], raw: bytes, start: int) -> int:
+    match = pattern.match(raw, start)
+    return match.end() if match else start
+
+
+def start_of_headers(raw: bytes) -> int:
+    return _end_of(_STRAY_CONTINUATIONS, raw, _end_of(_ENVELOPE, raw, 0))
+
+
+def split(raw: bytes) -> tuple[bytes, bytes]:
+    """The headers, and all that follows them. Either may be empty."""
+    first = _end_of(_ENVELOPE, raw, 0)
+    start = _end_of(_STRAY_CONTINUATIONS, raw, first)
+    end = _end_of(_HEADERS, raw, start)
+    return raw[start:end], raw[first:start] + raw[end:]
+
+
+def identity(headers: Mapping[str, Sequence[str]], body: bytes) -> bytes:
+    """A digest of what delivery leaves alone, so that a message is known again afterwards.
+
+    Delivery adds and refolds headers, tags the subject, changes line ends, and quotes "From ".
+    """
+    from hashlib import sha256
+
+    named = [
+        "".join(headers.get(name, [""])[0].split())
+        for name in ("message-id", "date", "from", "subject")
+    ]
+    named[-1] = _SUBJECT_TAGS.sub("", named[-1])
+    digest = sha256("\n".join([*named, ""]).encode(errors="surrogatepass"))
+    digest.update(_QUOTED_FROM.sub(b"\nFrom ", b"\n" + body.replace(b"\r", b"")).strip())
+    return digest.digest()[:_IDENTITY_BYTES]
+
+
+def with_verdict(raw: bytes, verdict: str | None) -> bytes:
+    """Replace any verdict header, which a sender may have forged. All other bytes stay."""
+    start = start_of_headers(raw)
+    # Up to the first blank line, and not only the well-formed headers: delivery rules look so far.
+    blank = _BLANK_LINE.search(raw, start)
+    end = blank.start() if blank else len(raw)
+    line_end = raw.find(b"\n", start)
+    newline = "\r\n" if line_end > 0 and raw[line_end - 1] == ord("\r") else "\n"
+    header = f"{VERDICT_HEADER}: {verdict}{newline}" if verdict else ""
+    return b"".join([raw[:start], header.encode(), _VERDICTS.sub(b"", raw[start:end]), raw[end:]])

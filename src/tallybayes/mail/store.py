@@ -1,0 +1,190 @@
+"""The SQLite file that holds the counts and the ledger, and reading from it.
+
+In WAL mode, a reader sees the last whole transaction and never waits for a learner.
+"""
+
+import os
+import sqlite3
+import time
+from array import array
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from tallybayes.core.errors import Error
+from tallybayes.core.kernels import Buffer
+from tallybayes.mail.scoring import Seen
+from tallybayes.mail.verdicts import Settings, Totals
+
+VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"TBms")
+
+# A record is 64 bits: a feature's key, then one bit of label, then a count of messages.
+COUNT_BITS = 23
+MAX_COUNT = (1 << COUNT_BITS) - 1
+# Records are kept sorted, in a blob for each value of their top bits. That writes and loads ten
+# times as fast as a row for each, and costs the same for one message.
+BUCKET_SHIFT = 50
+
+_SCHEMA = (
+    "CREATE TABLE facts (name TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID",
+    "CREATE TABLE counts (bucket INTEGER PRIMARY KEY, records BLOB NOT NULL)",
+    "CREATE TABLE ledger (identity BLOB NOT NULL UNIQUE, label INT NOT NULL, keys BLOB NOT NULL)",
+    f"PRAGMA application_id = {_APPLICATION_ID}",
+    f"PRAGMA user_version = {VERSION}",
+)
+_SECONDS_TO_WAIT = 600
+_SECONDS_BETWEEN_TRIES = 0.01
+
+
+def default_path() -> str:
+    import platformdirs
+
+    return os.path.join(platformdirs.user_data_dir("tallybayes", appauthor=False), "mail.db")
+
+
+class Transaction:
+    """One consistent view of a store."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.connection = connection
+        facts = dict(connection.execute("SELECT name, value FROM facts"))
+        self.totals = Totals(**{name: facts[name] for name in facts.keys() & Totals._fields})
+        self.settings = Settings(**{name: facts[name] for name in facts.keys() & Settings._fields})
+
+    def put(self, facts: Totals | Settings) -> None:
+        self.connection.executemany("REPLACE INTO facts VALUES (?, ?)", facts._asdict().items())
+        if isinstance(facts, Totals):
+            self.totals = facts
+        else:
+            self.settings = facts
+
+    def buckets(self, numbers: set[int] | None = None) -> Iterator[tuple[int, bytes]]:
+        """These buckets, or all, in order. Empty ones are absent."""
+        chosen = "" if numbers is None else f"WHERE bucket IN ({','.join(map(str, numbers))})"
+        for number, records in self.connection.execute(
+            f"SELECT * FROM counts {chosen} ORDER BY bucket"
+        ):
+            if not isinstance(records, bytes) or len(records) % 8:
+                raise sqlite3.DatabaseError("a bucket of counts is malformed")
+            yield number, records
+
+    def look_up(self, keys: Buffer) -> Seen:
+        """For a few messages. For many, a `Snapshot` is faster."""
+        found = self.buckets({key >> BUCKET_SHIFT for key in keys})
+        buckets = {number: memoryview(records).cast("Q") for number, records in found}
+        counts = array("I", [0, 0]) * len(keys)
+        for slot, key in enumerate(keys):
+            if records := buckets.get(key >> BUCKET_SHIFT):
+                place = bisect_left(records, key)
+                for record in records[place : place + 2]:
+                    if (label := record - key >> COUNT_BITS) < 2:
+                        counts[2 * slot + label] = record & MAX_COUNT
+        return Seen(array("I", range(len(keys))), counts)
+
+
+class Store:
+    """A store, which is made when it is first written to. Threads can share it."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self._idle: deque[sqlite3.Connection] = deque()
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    @contextmanager
+    def reading(self) -> Iterator[Transaction]:
+        if self._idle or self._exists():
+            with self._connection() as connection:
+                connection.execute("BEGIN")
+                if self._is_set_up(connection):
+                    yield Transaction(connection)
+                    return
+        empty = sqlite3.connect(":memory:", check_same_thread=False)
+        try:
+            _set_up(empty)
+            yield Transaction(empty)
+        finally:
+            empty.close()
+
+    @contextmanager
+    def writing(self) -> Iterator[Transaction]:
+        """Wait for other learners. All that is done is kept, or on any failure none of it."""
+        self._create()
+        with self._connection() as connection:
+            if not self._is_set_up(connection):
+                os.chmod(self.path, 0o600)  # it may have been an empty file already
+                _switch_to_wal(connection)
+            # In WAL mode this still survives a power cut whole, if perhaps a transaction short.
+            connection.execute("PRAGMA synchronous = NORMAL")
+            connection.execute("BEGIN IMMEDIATE")
+            if not self._is_set_up(connection):
+                _set_up(connection)
+            yield Transaction(connection)
+            connection.execute("COMMIT")
+
+    def _exists(self) -> bool:
+        try:
+            os.stat(self.path)  # a store that may not be looked at is an error, and not empty
+        except FileNotFoundError:
+            return False
+        return True
+
+    def _create(self) -> None:
+        os.makedirs(os.path.dirname(self.path), 0o700, exist_ok=True)
+        # Exclusive, since closing a file that SQLite has open would release its locks.
+        with suppress(FileExistsError):
+            os.close(os.open(os.path.realpath(self.path), os.O_CREAT | os.O_EXCL, 0o600))
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        try:
+            try:
+                connection = self._idle.pop()
+            except IndexError:
+                connection = sqlite3.connect(
+                    self.path, _SECONDS_TO_WAIT, isolation_level=None, check_same_thread=False
+                )
+            try:
+                yield connection
+            finally:
+                connection.rollback()
+                self._idle.append(connection)
+        except sqlite3.OperationalError as error:
+            raise Error(f"{self.path}: {error}") from None
+        except sqlite3.DatabaseError as error:
+            raise Error(
+                f"{self.path}: the file is damaged, or is not a mail store: {error}"
+            ) from None
+
+    def _is_set_up(self, connection: sqlite3.Connection) -> bool:
+        application, version, tables = connection.execute(
+            "SELECT *, (SELECT count(*) FROM sqlite_master) "
+            "FROM pragma_application_id, pragma_user_version"
+        ).fetchone()
+        if tables and application != _APPLICATION_ID:
+            raise Error(f"{self.path}: this is another program's database, not a mail store")
+        if version > VERSION:
+            raise Error(f"{self.path}: the store has format version {version}: upgrade tallybayes")
+        return bool(tables)
+
+
+def _set_up(connection: sqlite3.Connection) -> None:
+    for statement in _SCHEMA:
+        connection.execute(statement)
+
+
+def _switch_to_wal(connection: sqlite3.Connection) -> None:
+    """SQLite does not wait its turn for this, as when two learners start on a new store."""
+    deadline = time.monotonic() + _SECONDS_TO_WAIT
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(_SECONDS_BETWEEN_TRIES)

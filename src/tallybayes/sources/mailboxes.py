@@ -1,0 +1,132 @@
+"""Finding messages in files, mboxes, Maildirs and folders."""
+
+import codecs
+import gzip
+import io
+import logging
+import os
+import re
+import stat
+import sys
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import IO, NamedTuple, cast
+
+STDIN = "-"
+
+_BLOCK_BYTES = 1 << 20
+_GZIP_SIGNATURE = b"\x1f\x8b"
+# What mail programs keep beside their mboxes.
+_INDEXES = (".msf", ".lock", ".index", ".cache", ".uidlist", "msgFilterRules.dat")
+_FROM_LINE = re.compile(rb"\nFrom ([^\n]{0,1000})\n([!-9;-~]{1,200}:)?")
+_LONGEST_FROM_LINE = 1_300
+_TIME = re.compile(rb" \d\d?:\d\d\b.* \d{4}")
+_QUOTED_FROM = re.compile(rb"\n>(>*From )")
+
+log = logging.getLogger("tallybayes")
+
+
+class Mail(NamedTuple):
+    """One message."""
+
+    source: str
+    place: int  # in an mbox, from 0
+    raw: bytes
+
+
+class MailFile(NamedTuple):
+    """A file of one or more messages that has not been read yet."""
+
+    path: str
+    size: int
+    may_be_mbox: bool = True
+
+    def messages(self) -> Iterator[Mail]:
+        """A file that cannot be read is passed over with a notice, since mailboxes are live."""
+        try:
+            if self.path == STDIN:
+                yield from self._read(sys.stdin.buffer)
+                return
+            with open(self.path, "rb", buffering=0) as file:
+                yield from self._read(file)
+        except (OSError, EOFError, zlib.error) as error:
+            log.warning(
+                "%s: could not be read: %s", self.path, getattr(error, "strerror", None) or error
+            )
+
+    def _read(self, file: IO[bytes]) -> Iterator[Mail]:
+        start = file.read(min(self.size + 1, _BLOCK_BYTES) if self.size else _BLOCK_BYTES)
+        if start.startswith(_GZIP_SIGNATURE):
+            stored = file if file.seekable() else io.BytesIO(start + file.read())
+            stored.seek(0)
+            file = cast("IO[bytes]", gzip.open(stored))  # noqa: SIM115 (it owns nothing to close)
+            start = file.read(_BLOCK_BYTES)
+        if self.may_be_mbox and start.removeprefix(codecs.BOM_UTF8).lstrip(b"\r\n").startswith(
+            b"From "
+        ):
+            for place, raw in enumerate(
+                _split_mbox(start.removeprefix(codecs.BOM_UTF8).lstrip(b"\r\n"), file)
+            ):
+                yield Mail(self.path, place, _QUOTED_FROM.sub(rb"\n\1", raw))
+        elif raw := start + file.read():
+            yield Mail(self.path, 0, raw)
+
+
+def find_files(paths: Iterable[str]) -> Iterator[MailFile]:
+    """The files under these paths, in a fixed order. A path that is not there fails at once."""
+    sizes = [(path, 0 if path == STDIN else os.stat(path).st_size) for path in paths]
+    return chain.from_iterable(
+        _files_in(path) if path != STDIN and os.path.isdir(path) else [MailFile(path, size)]
+        for path, size in sizes
+    )
+
+
+def _files_in(folder: str, may_be_mbox: bool = True) -> Iterator[MailFile]:
+    # Hidden names include a Maildir's other folders, and its .Junk must not be learned as ham.
+    names = sorted(
+        name
+        for name in os.listdir(folder)
+        if not name.startswith(".") and not name.endswith(_INDEXES)
+    )
+    if os.path.isdir(os.path.join(folder, "cur")) or {"new", "tmp"} <= set(names):
+        names, may_be_mbox = [name for name in names if name in ("cur", "new")], False
+    for name in names:
+        path = os.path.join(folder, name)
+        try:
+            status = os.stat(path)
+        except FileNotFoundError:  # moved since the listing, or a broken link
+            log.warning("%s: could not be read: it is not there", path)
+            continue
+        if stat.S_ISDIR(status.st_mode) and not (may_be_mbox and os.path.islink(path)):
+            yield from _files_in(path, may_be_mbox)
+        elif stat.S_ISREG(status.st_mode):
+            yield MailFile(path, status.st_size, may_be_mbox)
+
+
+def _split_mbox(start: bytes, file: IO[bytes]) -> Iterator[bytes]:
+    pending, searched = bytearray(start), 0
+    while True:
+        block, first = (
+            file.read(_BLOCK_BYTES if len(pending) >= _BLOCK_BYTES or searched else 4096),
+            0,
+        )
+        # A line that the next block may complete is left for then.
+        limit = max(searched, len(pending) - _LONGEST_FROM_LINE) if block else len(pending)
+        while (line := _FROM_LINE.search(pending, searched)) and line.start() < limit:
+            searched = line.start() + 1
+            if _starts_message(pending, line):
+                yield bytes(pending[first:searched])
+                first = searched
+        del pending[:first]
+        if not block:
+            yield bytes(pending)
+            return
+        pending += block
+        searched = max(1, limit - first)
+
+
+def _starts_message(data: bytearray, line: re.Match[bytes]) -> bool:
+    """Not every writer quotes a body's "From ", and not every one gives all three signs."""
+    follows_blank_line = data.endswith((b"\n", b"\n\r"), 0, line.start())
+    return follows_blank_line + bool(_TIME.search(line[1])) + bool(line[2]) >= 2
