@@ -1,10 +1,10 @@
-"""``python -m benchmarks [accuracy] [speed]``."""
+"""``python -m benchmarks [accuracy] [speed] [mail]``."""
 
 import sys
 
-from benchmarks import accuracy, corpora, speed
+from benchmarks import accuracy, corpora, mail, speed
 
-REPORTS = {"accuracy": accuracy.report, "speed": speed.report}
+REPORTS = {"accuracy": accuracy.report, "speed": speed.report, "mail": mail.report}
 
 if not corpora.names():
     sys.exit(f"There are no corpora in {corpora.DATA}. Set TALLYBAYES_DATA to their folder.")

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+from timeit import timeit
 from typing import Any
 
 _FEWEST_RUNS = 2
@@ -29,9 +30,17 @@ def seconds(job: Callable[[], Any]) -> float:
     return min(times)
 
 
-def run(*command: Any) -> str:
-    done = subprocess.run(list(map(str, command)), check=True, capture_output=True, text=True)
-    return done.stdout
+def in_turns(*jobs: Callable[[], Any], rounds: int) -> list[float]:
+    """The best time of each job. Taking turns, they share whatever else the machine is doing."""
+    times = [[timeit(job, number=1) for job in jobs] for _ in range(rounds)]
+    return [min(of_job) for of_job in zip(*times, strict=True)]
+
+
+def run(*command: Any, stdin: bytes = b"", statuses: Sequence[int] = (0,)) -> str:
+    done = subprocess.run(list(map(str, command)), input=stdin, capture_output=True, check=False)
+    if done.returncode not in statuses:
+        raise RuntimeError(f"{command[0]} failed: {done.stderr.decode(errors='replace')}")
+    return done.stdout.decode(errors="replace")
 
 
 def peak_megabytes(*command: Any) -> float:

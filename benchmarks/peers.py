@@ -1,6 +1,8 @@
 """The tools that people use today, each set up as its users would."""
 
 import re
+import shutil
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -94,3 +96,27 @@ class VowpalWabbit:
         from vowpalwabbit import Workspace
 
         Workspace(arg_list=[*map(str, arguments), "--quiet"]).finish()
+
+
+class Bogofilter:
+    """The ``bogofilter`` command in bulk mode, with its default settings and database."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder / "bogofilter"
+
+    def learn(self, paths: Mapping[str, Sequence[Path]]) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+        self._folder.mkdir()
+        self._run("-s", paths["spam"])
+        self._run("-n", paths["ham"])
+
+    def classify(self, paths: Sequence[Path]) -> list[tuple[str, float]]:
+        """Each message's verdict (S, H or U) and score."""
+        rows = (line.split() for line in self._run("-T", paths).splitlines())
+        return [(verdict, float(score)) for *_, verdict, score in rows]
+
+    def _run(self, option: str, paths: Sequence[Path]) -> str:
+        names = "".join(f"{path}\n" for path in paths).encode()
+        return run(
+            "bogofilter", "-C", "-d", self._folder, option, "-b", stdin=names, statuses=(0, 1, 2)
+        )

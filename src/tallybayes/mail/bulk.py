@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import TYPE_CHECKING
 
 from tallybayes.mail import scoring
 from tallybayes.mail.features import extract
@@ -11,11 +10,7 @@ from tallybayes.mail.parsing import Origin, Parsed
 from tallybayes.mail.store import Store
 from tallybayes.mail.verdicts import Classification
 
-if TYPE_CHECKING:
-    from tallybayes.mail.records import Snapshot
-
-# Past this many lookups, loading all the counts is quicker.
-_KEYS_WORTH_A_SNAPSHOT = 30_000
+_KEYS_WORTH_LOADING_ALL = 20_000
 
 
 def _started(batches: Iterable[Parsed]) -> Iterator[Parsed]:
@@ -45,22 +40,15 @@ def classify(
     store: Store, batches: Iterable[Parsed]
 ) -> Iterator[tuple[Origin, int, Classification]]:
     """Each message's origin, the label that it came with, and its verdict."""
-    snapshot: Snapshot | None = None
-    looked_up = 0
+    looked_up, has_all = 0, False
     for parsed in batches:
         features = extract(parsed.bundle)[0]
-        looked_up += len(features.keys)
-        if snapshot is None:
+        if not has_all:
+            looked_up += len(features.keys)
+            has_all = looked_up >= _KEYS_WORTH_LOADING_ALL
             with store.reading() as transaction:
-                totals, settings = transaction.totals, transaction.settings
-                if looked_up < _KEYS_WORTH_A_SNAPSHOT:
-                    seen = transaction.look_up(features.keys)
-                else:
-                    from tallybayes.mail import records
-
-                    snapshot = records.Snapshot(transaction)
-        if snapshot is not None:
-            seen = snapshot.look_up(features.keys)
-        scores, _ = scoring.score(features, seen, totals)
+                table = transaction.table(None if has_all else features.keys)
+        totals, settings = transaction.totals, transaction.settings
+        scores, _ = scoring.score(features, table, totals)
         verdicts = (Classification(score, totals, settings) for score in scores)
         yield from zip(parsed.origins, parsed.labels, verdicts, strict=True)

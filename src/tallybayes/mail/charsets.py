@@ -1,42 +1,52 @@
 """Bytes in mail as text, when their charset may be mislabelled or not labelled at all."""
 
-import re
+from functools import lru_cache
 
 import webencodings
 
 # What mail programs claim by default, whatever they send: us-ascii and iso-8859-1 both mean this.
-_WESTERN = "windows-1252"
+_WESTERN = "cp1252"
 # Western text has its accented letters one or two at a time.
-_NOT_WESTERN = re.compile(rb"[\x80-\xff]{4}")
+_NOT_WESTERN = bytes([1] * 4)
+_IS_HIGH = bytes(byte >> 7 for byte in range(256))
 _SAMPLE_BYTES = 2_000
 # A label is believed if no more than one character in this many fails under it.
 _CHARACTERS_PER_ERROR = 20
-_REPLACEMENT = "\N{REPLACEMENT CHARACTER}"
 
 
 def decode(data: bytes, label: str) -> str:
     """Never fails: what cannot be read becomes a replacement character."""
-    declared = webencodings.lookup(label)
-    name = declared.name if declared and declared.name != "replacement" else _WESTERN
-    if not data.isascii():
+    is_ascii, codec = data.isascii(), _codec(label)
+    if not is_ascii:
         try:
             return data.decode()  # hardly anything else is valid UTF-8 by accident
         except UnicodeDecodeError:
             pass
-    # Mail labelled gb2312 or gbk uses all of their superset.
-    text: str = webencodings.decode(data, "gb18030" if name == "gbk" else name)[0]
-    if text.isascii():
-        return text
-    is_doubtful = name == _WESTERN or (
-        text.count(_REPLACEMENT) * _CHARACTERS_PER_ERROR
-        > len(text) - len(text.encode("ascii", "ignore"))
-    )
-    if is_doubtful and (sign := _NOT_WESTERN.search(data)):
-        start = data.rfind(b"\n", 0, sign.start()) + 1
-        return data.decode(
-            _detect(data[start : sign.start() + _SAMPLE_BYTES][-2 * _SAMPLE_BYTES :]), "replace"
-        )
+    elif codec == _WESTERN:
+        return data.decode()
+    text = data.decode(codec, "replace")
+    if not is_ascii and (codec == _WESTERN or _is_garbled(text)):
+        sign = data.translate(_IS_HIGH).find(_NOT_WESTERN)
+        if sign >= 0:
+            start = max(data.rfind(b"\n", 0, sign) + 1, sign - _SAMPLE_BYTES)
+            return data.decode(_detect(data[start : sign + _SAMPLE_BYTES]), "replace")
     return text
+
+
+@lru_cache(256)
+def _codec(label: str) -> str:
+    """What a label means in practice, by the web's standard."""
+    meant = webencodings.lookup(label)
+    if meant is None or meant.name in ("replacement", "x-user-defined"):
+        return _WESTERN
+    return "gb18030" if meant.name == "gbk" else meant.codec_info.name
+
+
+def _is_garbled(text: str) -> bool:
+    errors = text.count("\N{REPLACEMENT CHARACTER}")
+    return errors > 0 and errors * _CHARACTERS_PER_ERROR > len(text) - len(
+        text.encode("ascii", "ignore")
+    )
 
 
 def _detect(sample: bytes) -> str:

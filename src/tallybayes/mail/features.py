@@ -4,8 +4,16 @@ from array import array
 from typing import NamedTuple
 
 from tallybayes.core.kernels import Buffer, buffer, helper, kernel, u64
-from tallybayes.core.limits import MAX_FIELD_TOKENS
-from tallybayes.mail.fields import KEEP_CASE, MARKS, NO_PUNCTUATION, PAIRS, WHOLE_WORDS, Bundle
+from tallybayes.core.limits import MAX_BODY_CHARACTERS, MAX_FIELD_TOKENS, MAX_HEADER_CHARACTERS
+from tallybayes.mail.fields import (
+    KEEP_CASE,
+    MARKS,
+    NO_PUNCTUATION,
+    PAIRS,
+    SHORT,
+    WHOLE_WORDS,
+    Bundle,
+)
 from tallybayes.tokens.characters import CAPITAL, CODE, TABLE, UNSPACED, VISIBLE, WORD
 from tallybayes.tokens.distinct import append_distinct, set_bits
 from tallybayes.tokens.keys import END, START, chain
@@ -83,7 +91,10 @@ def _extract(
             glue = VISIBLE if space & WHOLE_WORDS else WORD
             hashed = CODE | CAPITAL if space & KEEP_CASE else CODE
             rules = Rules(usual.table, glue, hashed, 1, usual.stop_keys, 0)
-            count = scan(codes, bounds[field], bounds[field + 1], rules, tokens)
+            most = MAX_HEADER_CHARACTERS if space & SHORT else MAX_BODY_CHARACTERS
+            count = scan(
+                codes, bounds[field], min(bounds[field + 1], bounds[field] + most), rules, tokens
+            )
             listed = _list_features(
                 tokens, min(count, MAX_FIELD_TOKENS), space, field, found, listed
             )

@@ -46,9 +46,9 @@ class MailFilter:
         fields = fields_of(Message(_checked(raw)))
         features, found = extract(Bundle.of([fields]))
         with self.store.reading() as transaction:
-            seen = transaction.look_up(features.keys)
-        (score,), witnesses = scoring.score(features, seen, transaction.totals)
-        explain = partial(scoring.evidence, fields, features, found, witnesses)
+            table = transaction.table(features.keys)
+        (score,), odds = scoring.score(features, table, transaction.totals)
+        explain = partial(scoring.evidence, fields, features, found, odds)
         return Classification(score, transaction.totals, transaction.settings, explain)
 
     def learn(self, raw: bytes, label: str) -> str:

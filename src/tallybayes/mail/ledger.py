@@ -16,9 +16,10 @@ from tallybayes.core.counts import Counts
 from tallybayes.core.errors import Error
 from tallybayes.core.tally import Tally
 from tallybayes.core.threads import parallel_map
-from tallybayes.mail import records
+from tallybayes.mail import recounting
 from tallybayes.mail.features import KEY_BYTES, Features
-from tallybayes.mail.store import MAX_COUNT, Transaction
+from tallybayes.mail.records import MAX_COUNT
+from tallybayes.mail.store import Transaction
 from tallybayes.mail.verdicts import Totals
 
 # What a call did with a message.
@@ -106,7 +107,9 @@ def _recount(
             totals[[label, 2 + label]] += sign * len(sizes), sign * sum(sizes)
     if totals[:2].max() > MAX_COUNT:
         raise Error(f"a store holds at most {MAX_COUNT:,} messages of each label")
-    totals[-1] += records.add(transaction, _count(added, n_jobs).plus(_count(removed, n_jobs), -1))
+    totals[-1] += recounting.add(
+        transaction, _count(added, n_jobs).plus(_count(removed, n_jobs), -1)
+    )
     transaction.put(Totals(*totals.tolist()))
 
 

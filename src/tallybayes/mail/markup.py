@@ -4,8 +4,10 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser
 
-from tallybayes.core.limits import MAX_HTML_CHARACTERS, MAX_HTML_TAGS
+from tallybayes.core.limits import MAX_BODY_CHARACTERS, MAX_HTML_CHARACTERS, MAX_HTML_TAGS
 
+# The start of a page shows how it was made as well as all of it does.
+_MARKUP_CHARACTERS = 10_000
 _TAG = re.compile(r"<([a-zA-Z][^<>]*+)")
 # These part words. Other tags do not, which undoes V<b></b>iagra.
 _BEFORE_BLOCK = re.compile(
@@ -18,9 +20,11 @@ _BEFORE_BLOCK = re.compile(
 def split_html(html: str) -> tuple[str, list[str]]:
     """The text, and what stands inside each opening tag."""
     html = html[:MAX_HTML_CHARACTERS]
-    if html.count("<") > MAX_HTML_TAGS:
+    if len(html) > MAX_HTML_TAGS and html.count("<") > MAX_HTML_TAGS:
         html = "<".join(html.split("<", MAX_HTML_TAGS)[:-1])
     document = LexborHTMLParser(_BEFORE_BLOCK.sub(" <", html))
     document.strip_tags(["script", "style"])
-    # Indentation would use up the characters that are read.
-    return " ".join(document.text().split()), _TAG.findall(html)
+    text = document.text()
+    if len(text) > MAX_BODY_CHARACTERS:  # then indentation must not use up what is read
+        text = " ".join(text.split())
+    return text, _TAG.findall(html, 0, _MARKUP_CHARACTERS)

@@ -23,6 +23,7 @@ Headers = dict[str, list[str]]  # by lower-case name, in order of first appearan
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE | re.ASCII)
 _BASE64_LINES = re.compile(rb"\s*+(?:[A-Za-z0-9+/]{4}\s*+)*+")
 _MOST_BYTES_PER_CHARACTER = 4
+_HARMLESS_BYTES = 20_000
 
 
 class Message:
@@ -43,8 +44,9 @@ class Message:
             self._add_text(body, "text/plain", "")
             return
         self.headers = _lowered(root.headers)
-        for part in islice(_walk(root), MAX_PARTS):
-            self._read(part, body if part is root else b"")
+        self._read(root, self.headers, body)
+        for part in islice(_descendants(root), MAX_PARTS) if root.children else ():
+            self._read(part, _lowered(part.headers), b"")
         if not head.isascii():
             for values in self.headers.values():
                 values[:] = map(self._redecode, values)
@@ -69,9 +71,8 @@ class Message:
                 self.structure.append("broken:structure")
         return None
 
-    def _read(self, part: PyLazyMimePart, body: bytes) -> None:
+    def _read(self, part: PyLazyMimePart, headers: Headers, body: bytes) -> None:
         """``body`` is the part's bytes as they were sent, where those are at hand."""
-        headers = self.headers if body else _lowered(part.headers)
         kind = part.content_type.lower()[:MAX_HEADER_CHARACTERS]
         named = _CHARSET.search(headers.get("content-type", [""])[0], 0, MAX_HEADER_CHARACTERS)
         charset = named[1].lower() if named else ""
@@ -130,18 +131,18 @@ def _within_limits(head: bytes, body: bytes) -> tuple[bytes, bytes]:
 
 
 def _few_encoded_words(data: bytes) -> bytes:
-    if b"?" not in data or data.count(b"=?") <= MAX_ENCODED_WORDS:
+    if len(data) < _HARMLESS_BYTES or data.count(b"=?") <= MAX_ENCODED_WORDS:
         return data
     *kept, rest = data.split(b"=?", MAX_ENCODED_WORDS)
     return b"=?".join([*kept, rest.replace(b"=?", b"= ?")])
 
 
 def _lowered(headers: Headers) -> Headers:
-    return {name.lower(): values for name, values in islice(headers.items(), MAX_HEADERS)}
+    return dict(islice(zip(map(str.lower, headers), headers.values(), strict=True), MAX_HEADERS))
 
 
-def _walk(root: PyLazyMimePart) -> Iterator[PyLazyMimePart]:
-    pending = [root]
+def _descendants(root: PyLazyMimePart) -> Iterator[PyLazyMimePart]:
+    pending = root.children[MAX_PARTS::-1]
     while pending:
         yield (part := pending.pop())
         pending += part.children[MAX_PARTS::-1]

@@ -1,73 +1,75 @@
-"""A store's counts as arrays: loading many of them, and writing them back."""
+"""How a store packs its counts, and finding a feature's among them.
 
-import sqlite3
+A record is 64 bits: a feature's key, one bit of label, and a count of messages. Records are kept
+sorted, in a bucket for each value of their top bits. Buckets write and load ten times as fast as
+a row for each feature would, and cost the same for one message.
+"""
 
-import numpy as np
+from array import array
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from tallybayes.core.arrays import Array, run_offsets
-from tallybayes.core.counts import Counts
-from tallybayes.core.index import Index
-from tallybayes.core.kernels import Buffer
-from tallybayes.mail.features import KEY_BITS
-from tallybayes.mail.scoring import Seen
-from tallybayes.mail.store import BUCKET_SHIFT, COUNT_BITS, MAX_COUNT, Transaction
+from tallybayes.core.kernels import Buffer, helper, prefetch, u64
 
-# Buckets are changed this many at a time, so that memory does not grow with the store.
-_BUCKETS_AT_ONCE = 512
+COUNT_BITS = 23
+MAX_COUNT = (1 << COUNT_BITS) - 1
+BUCKET_SHIFT = 50
+BUCKETS = 1 << 64 - BUCKET_SHIFT
 
-
-def _load(transaction: Transaction, buckets: set[int] | None = None) -> Counts:
-    records = np.frombuffer(b"".join(blob for _, blob in transaction.buckets(buckets)), "<u8")
-    labels = (records >> COUNT_BITS).astype(np.uint16) & 1
-    return Counts(records & KEY_BITS, labels, (records & MAX_COUNT).view(np.int64))
-
-
-def _distinct(cells: Counts) -> int:
-    return cells.size - int(np.count_nonzero(cells.keys[1:] == cells.keys[:-1]))
+# A key's bits just below its bucket's say how far into the bucket it stands.
+_FRACTION_BITS = 16
+# So many records on each side of a guess are compared at once, in vector instructions.
+_REACH = 8
 
 
-def add(transaction: Transaction, change: Counts) -> int:
-    """Add counts, some of which may be negative. Return how many more features there are."""
-    bounds, growth = run_offsets(change.keys >> BUCKET_SHIFT), 0
-    for first in range(0, len(bounds) - 1, _BUCKETS_AT_ONCE):
-        part = bounds[first : first + _BUCKETS_AT_ONCE + 1]
-        buckets = change.keys[part[:-1]] >> BUCKET_SHIFT
-        before = _load(transaction, set(buckets.tolist()))
-        after = before.plus(change.select(slice(part[0], part[-1])))
-        if (after.values < 0).any():
-            raise sqlite3.DatabaseError("its counts and its ledger disagree")
-        _save(transaction, buckets, after)
-        growth += _distinct(after) - _distinct(before)
-    return growth
+class Table(NamedTuple):
+    """Some or all buckets, end to end, between sentinels that stop every search."""
+
+    records: Buffer
+    starts: Buffer
+    sizes: Buffer
+
+    @classmethod
+    def of(cls, buckets: Iterable[tuple[int, bytes]]) -> "Table":
+        """A key can be looked up if its bucket, or the fact that it is empty, is given."""
+        records = array("Q", [0] * (_REACH + 1))
+        starts, sizes = array("I", [0]) * BUCKETS, array("I", [0]) * BUCKETS
+        for number, blob in buckets:
+            starts[number], sizes[number] = len(records), len(blob) // records.itemsize
+            records.frombytes(blob)
+        records.extend([u64(-1)] * (_REACH + 2))
+        return cls(records, starts, sizes)
 
 
-def _save(transaction: Transaction, buckets: Array, cells: Counts) -> None:
-    records = (
-        cells.keys | cells.classes.astype(np.uint64) << COUNT_BITS | cells.values.view(np.uint64)
-    )
-    starts = (8 * records.searchsorted(buckets << BUCKET_SHIFT)).tolist()
-    data = records.astype("<u8", copy=False).tobytes()
-    blobs = [
-        (number, data[start:end])
-        for number, start, end in zip(buckets.tolist(), starts, [*starts[1:], None], strict=True)
-    ]
-    execute = transaction.connection.executemany
-    execute("REPLACE INTO counts VALUES (?, ?)", [row for row in blobs if row[1]])
-    execute("DELETE FROM counts WHERE bucket = ?", [row[:1] for row in blobs if not row[1]])
+@helper
+def _guess(table: Table, key: int) -> int:
+    """Keys are spread evenly, so this is within a few places of the truth."""
+    bucket = key >> BUCKET_SHIFT
+    fraction = key >> BUCKET_SHIFT - _FRACTION_BITS & (1 << _FRACTION_BITS) - 1
+    return u64(table.starts[bucket] + (fraction * table.sizes[bucket] >> _FRACTION_BITS))
 
 
-class Snapshot:
-    """All of a store's counts in memory, for classifying many messages."""
+@helper
+def prefetch_record(table: Table, key: int) -> None:
+    place = _guess(table, key)
+    for step in (-_REACH, 0, _REACH):
+        prefetch(table.records, place + step)
 
-    def __init__(self, transaction: Transaction) -> None:
-        cells = _load(transaction)
-        if (cells.keys[1:] < cells.keys[:-1]).any():
-            raise sqlite3.DatabaseError("its counts are out of order")
-        self._index = Index.of(cells.keys)
-        self._counts = np.zeros(2 * len(self._index.table), np.uint32)
-        self._counts[
-            2 * np.repeat(self._index.slots, np.diff(self._index.offsets)) + cells.classes
-        ] = cells.values
 
-    def look_up(self, keys: Buffer) -> Seen:
-        return Seen(self._index.find(np.asarray(keys)).data, self._counts.data)
+@helper
+def counts_of(table: Table, key: int) -> tuple[int, int]:
+    """How many ham and how many spam had a feature."""
+    records, place = table.records, _guess(table, key)
+    if not place:  # the bucket is empty
+        return 0, 0
+    window = place = u64(place - _REACH)
+    for step in range(2 * _REACH):
+        place += u64(records[u64(window + step)] <= key)
+    while records[u64(place - 1)] > key:
+        place -= u64(1)
+    while records[place] <= key:
+        place += u64(1)
+    first, second = u64(records[place] - key), u64(records[u64(place + 1)] - key)
+    # Less the key, this feature's records are its label bit and its count.
+    has_ham, spam = first >> COUNT_BITS == 0, second if first >> COUNT_BITS == 0 else first
+    return has_ham * (first & MAX_COUNT), (spam >> COUNT_BITS == 1) * (spam & MAX_COUNT)

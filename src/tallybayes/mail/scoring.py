@@ -7,12 +7,12 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
 
 from tallybayes.core.explanation import Term
-from tallybayes.core.kernels import Buffer, buffer, helper, kernel, prefetch, u64
+from tallybayes.core.kernels import Buffer, buffer, helper, kernel, u64
 from tallybayes.mail.features import Features, Occurrences
-from tallybayes.mail.fields import Field
+from tallybayes.mail.fields import Fields
+from tallybayes.mail.records import Table, counts_of, prefetch_record
 from tallybayes.mail.verdicts import Totals
 
 WITNESSES = 40  # for each side
@@ -20,88 +20,71 @@ WITNESSES = 40  # for each side
 _SMOOTHING = 0.2
 # Imaginary features in each class, which steady its rates while little is learned.
 _PSEUDO_FEATURES = 500
-_LOOKAHEAD = 32
+_LOOKAHEAD = 12
 
 
-class Seen(NamedTuple):
-    """How many messages of each label had a feature: ham at ``2 * slot``, and then spam."""
-
-    slots: Buffer  # one for each key that was looked up
-    counts: Buffer
-
-
-class Witnesses(NamedTuple):
-    """Those of the last message scored: first for ham, then for spam, each weakest first."""
-
-    odds: Buffer  # for their own side; 1 in an empty place
-    features: Buffer
-
-
-def score(features: Features, seen: Seen, totals: Totals) -> tuple[Sequence[float], Witnesses]:
-    scores = buffer("d", len(features.offsets) - 1)
-    witnesses = Witnesses(buffer("d", 2 * WITNESSES), buffer("q", 2 * WITNESSES))
+def score(features: Features, table: Table, totals: Totals) -> tuple[list[float], Sequence[float]]:
+    """Each message's score, and the odds of spam that each feature gives."""
+    odds, scores = buffer("d", len(features.keys)), buffer("d", len(features.offsets) - 1)
     sizes = totals.ham_features + _PSEUDO_FEATURES, totals.spam_features + _PSEUDO_FEATURES
-    _score(*seen, features.offsets, *sizes, witnesses, scores)
-    return scores.tolist(), witnesses
+    _weigh(features.keys, table, *sizes, odds)
+    _hear_witnesses(odds, features.offsets, buffer("d", WITNESSES + 1), buffer("d", WITNESSES + 1), scores)
+    return scores.tolist(), odds
 
 
-@kernel(microseconds=0.8)
-def _score(
-    slots: Buffer,
-    counts: Buffer,
-    offsets: Buffer,
-    ham_size: int,
-    spam_size: int,
-    witnesses: Witnesses,
-    scores: Buffer,
-) -> None:
+@kernel(microseconds=3)
+def _weigh(keys: Buffer, table: Table, ham_size: int, spam_size: int, odds: Buffer) -> None:
     per_ham, per_spam, floor = 1 / ham_size, 1 / spam_size, _SMOOTHING / (ham_size + spam_size)
-    odds, last = witnesses.odds, len(slots) - 1
+    for feature in range(len(keys)):
+        prefetch_record(table, keys[u64(min(feature + _LOOKAHEAD, len(keys) - 1))])
+        ham, spam = counts_of(table, keys[feature])
+        odds[feature] = (spam * per_spam + floor) / (ham * per_ham + floor)
+
+
+@kernel(microseconds=2)
+def _hear_witnesses(
+    odds: Buffer, offsets: Buffer, for_ham: Buffer, for_spam: Buffer, scores: Buffer
+) -> None:
+    """Each side keeps its witnesses' odds in rising order, with a sentinel above them."""
+    for_ham[WITNESSES] = for_spam[WITNESSES] = math.inf
     for message in range(len(scores)):
-        for place in range(2 * WITNESSES):
-            odds[place] = 1.0
+        for place in range(WITNESSES):
+            for_ham[place], for_spam[place] = (
+                -1.0,
+                1.0,
+            )  # negated for ham, so that higher is stronger
         for feature in range(offsets[message], offsets[message + 1]):
-            prefetch(counts, 2 * slots[u64(min(feature + _LOOKAHEAD, last))])
-            slot = slots[u64(feature)]
-            in_ham = counts[u64(2 * slot)] * per_ham + floor
-            in_spam = counts[u64(2 * slot + 1)] * per_spam + floor
-            ratio, side = (
-                max(in_ham, in_spam) / min(in_ham, in_spam),
-                WITNESSES * (in_spam > in_ham),
-            )
-            if ratio > odds[u64(side)]:
-                _admit(witnesses, side, ratio, feature)
+            _admit(for_ham, -odds[u64(feature)])
+            _admit(for_spam, odds[u64(feature)])
         total = 0.0
         for place in range(WITNESSES):
-            total += math.log(odds[WITNESSES + place]) - math.log(odds[place])
+            total += math.log(-for_ham[place] * for_spam[place])
         scores[message] = total / WITNESSES
 
 
 @helper
-def _admit(witnesses: Witnesses, place: int, ratio: float, feature: int) -> None:
-    """Put a feature in the place of its side's weakest witness, and move it up to its own."""
-    odds, features = witnesses
-    last = place + WITNESSES - 1
-    while place < last and odds[u64(place + 1)] < ratio:
-        odds[u64(place)], features[u64(place)] = odds[u64(place + 1)], features[u64(place + 1)]
-        place += 1
-    odds[u64(place)], features[u64(place)] = ratio, feature
+def _admit(witnesses: Buffer, strength: float) -> None:
+    if strength > witnesses[0]:
+        # The weakest drops out and the newcomer falls into place, in vector instructions.
+        for place in range(WITNESSES):
+            witnesses[place] = max(witnesses[place], min(strength, witnesses[place + 1]))
 
 
 def evidence(
-    fields: Sequence[Field], features: Features, found: Occurrences, witnesses: Witnesses
+    fields: Fields, features: Features, found: Occurrences, odds: Sequence[float]
 ) -> list[Term]:
     """The witnesses of a single message, as it has them written."""
     from tallybayes.tokens.alignment import letter_spans
 
+    ranked = sorted(range(len(odds)), key=odds.__getitem__)
+    for_ham = [feature for feature in ranked[:WITNESSES] if odds[feature] < 1]
+    for_spam = [feature for feature in ranked[-WITNESSES:] if odds[feature] > 1]
     keys, spans_of = found.keys.tolist(), cache(letter_spans)
     weights: dict[str, float] = defaultdict(float)
-    for place, (odds, feature) in enumerate(zip(*witnesses, strict=True)):
-        if odds > 1:
-            first = keys.index(features.keys[feature])
-            space, text = fields[found.fields[first]]
-            spans = spans_of(text)
-            words = text[spans[found.starts[first]][0] : spans[found.ends[first] - 1][1]]
-            name = f"{space.name.removesuffix(':')}: {' '.join(words.split())}"
-            weights[name] += math.log(odds) / WITNESSES * (1 if place >= WITNESSES else -1)
+    for feature in for_ham + for_spam:
+        first = keys.index(features.keys[feature])
+        space, text = fields.names[found.fields[first]], fields.texts[found.fields[first]]
+        spans = spans_of(text)
+        words = text[spans[found.starts[first]][0] : spans[found.ends[first] - 1][1]]
+        weights[f"{space}: {' '.join(words.split())}"] += math.log(odds[feature]) / WITNESSES
     return sorted(map(Term._make, weights.items()), key=lambda term: -abs(term.weight))

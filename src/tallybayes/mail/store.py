@@ -6,26 +6,17 @@ In WAL mode, a reader sees the last whole transaction and never waits for a lear
 import os
 import sqlite3
 import time
-from array import array
-from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from tallybayes.core.errors import Error
 from tallybayes.core.kernels import Buffer
-from tallybayes.mail.scoring import Seen
+from tallybayes.mail.records import BUCKET_SHIFT, BUCKETS, Table
 from tallybayes.mail.verdicts import Settings, Totals
 
 VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"TBms")
-
-# A record is 64 bits: a feature's key, then one bit of label, then a count of messages.
-COUNT_BITS = 23
-MAX_COUNT = (1 << COUNT_BITS) - 1
-# Records are kept sorted, in a blob for each value of their top bits. That writes and loads ten
-# times as fast as a row for each, and costs the same for one message.
-BUCKET_SHIFT = 50
 
 _SCHEMA = (
     "CREATE TABLE facts (name TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID",
@@ -34,6 +25,8 @@ _SCHEMA = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {VERSION}",
 )
+# Several blobs fit such a page, so little of it is wasted.
+_PAGE_BYTES = 16_384
 _SECONDS_TO_WAIT = 600
 _SECONDS_BETWEEN_TRIES = 0.01
 
@@ -66,22 +59,14 @@ class Transaction:
         for number, records in self.connection.execute(
             f"SELECT * FROM counts {chosen} ORDER BY bucket"
         ):
-            if not isinstance(records, bytes) or len(records) % 8:
+            if not isinstance(records, bytes) or len(records) % 8 or not 0 <= number < BUCKETS:
                 raise sqlite3.DatabaseError("a bucket of counts is malformed")
             yield number, records
 
-    def look_up(self, keys: Buffer) -> Seen:
-        """For a few messages. For many, a `Snapshot` is faster."""
-        found = self.buckets({key >> BUCKET_SHIFT for key in keys})
-        buckets = {number: memoryview(records).cast("Q") for number, records in found}
-        counts = array("I", [0, 0]) * len(keys)
-        for slot, key in enumerate(keys):
-            if records := buckets.get(key >> BUCKET_SHIFT):
-                place = bisect_left(records, key)
-                for record in records[place : place + 2]:
-                    if (label := record - key >> COUNT_BITS) < 2:
-                        counts[2 * slot + label] = record & MAX_COUNT
-        return Seen(array("I", range(len(keys))), counts)
+    def table(self, keys: Buffer | None = None) -> Table:
+        """All the counts, or enough of them to look these keys up."""
+        wanted = None if keys is None else {key >> BUCKET_SHIFT for key in keys}
+        return Table.of(self.buckets(wanted))
 
 
 class Store:
@@ -117,6 +102,7 @@ class Store:
         with self._connection() as connection:
             if not self._is_set_up(connection):
                 os.chmod(self.path, 0o600)  # it may have been an empty file already
+                connection.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
                 _switch_to_wal(connection)
             # In WAL mode this still survives a power cut whole, if perhaps a transaction short.
             connection.execute("PRAGMA synchronous = NORMAL")
