@@ -11,7 +11,6 @@ This module imports neither NumPy nor Numba.
 
 from __future__ import annotations
 
-import mmap
 import threading
 from array import array
 from collections.abc import Callable
@@ -57,11 +56,12 @@ def prefetch(array: Buffer, index: int) -> None:
 
 
 def buffer(typecode: Any, size: int) -> Buffer:
-    """``size`` zeros, without NumPy. Like `np.zeros`, it touches no memory until that is used."""
-    width = array(typecode).itemsize
-    return memoryview(mmap.mmap(-1, max(1, size) * width, access=mmap.ACCESS_COPY)).cast(typecode)[
-        :size
-    ]
+    """`np.empty`, also for a process that runs kernels as Python and does without NumPy."""
+    if _Process.compiles:
+        import numpy as np
+
+        return np.empty(size, typecode).data
+    return memoryview(array(typecode, [0]) * size)
 
 
 class Kernel(Generic[Arguments, Result]):

@@ -6,36 +6,40 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from itertools import chain, islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tallybayes.core.errors import Error
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# Enough work in hand that the workers stay busy while the caller loads Numba or writes to disk.
+# Enough work in hand that the workers stay busy while the caller writes to disk.
 _TASKS_AHEAD = 32
 
 
 def process_map(
     function: Callable[[Item], Result], items: Iterable[Item], workers: int
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Like `map`, holding only so many items at a time. A single item starts no process."""
     items = iter(items)
     first = list(islice(items, 2))
     if workers < 2 or len(first) < 2:
         yield from map(function, chain(first, items))
         return
-    # A fork starts at once, with everything imported, but is safe only without threads.
+    # The first is done here, so that forked workers inherit all that it imported and loaded.
+    result = function(first[0])
     can_fork = sys.platform == "linux" and threading.active_count() == 1
     context = multiprocessing.get_context("fork" if can_fork else "spawn")
-    pool = ProcessPoolExecutor(workers, context, _serve_parent)
+    pool = ProcessPoolExecutor(workers, context, _serve_parent, (function,))
     try:
-        tasks = (pool.submit(function, item) for item in chain(first, items))
+        tasks: Iterator[Future[Result]] = (
+            pool.submit(_work, item) for item in chain(first[1:], items)
+        )
         pending = deque(islice(tasks, _TASKS_AHEAD + workers))
+        yield result
         while pending:
             pending.extend(islice(tasks, 1))
             yield pending.popleft().result()
@@ -45,8 +49,16 @@ def process_map(
         pool.shutdown(cancel_futures=True)
 
 
-def _serve_parent() -> None:
+_job: list[Callable[[Any], Any]] = []  # in a worker: its function, which is sent only once
+
+
+def _work(item: Any) -> Any:
+    return _job[0](item)
+
+
+def _serve_parent(function: Callable[[Any], Any]) -> None:
     """Leave Ctrl-C to the parent, and never outlive it, even if it is killed."""
+    _job.append(function)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(10)  # all the work passes through the parent, so it should never wait for a core

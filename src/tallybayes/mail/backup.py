@@ -45,7 +45,7 @@ def restore(store: Store, file: IO[bytes], name: str) -> Counter[str]:
     with store.writing() as transaction:
         transaction.put(settings)
         for batch in ledger.in_batches(lines):
-            outcomes += ledger.update(transaction, batch, None)
+            outcomes += ledger.update(transaction, batch)
     return outcomes
 
 

@@ -1,54 +1,74 @@
 """Learning and classifying many messages, with memory that does not grow with their number."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from tallybayes.core.processes import process_map
 from tallybayes.mail import scoring
 from tallybayes.mail.features import extract
-from tallybayes.mail.parsing import Origin, Parsed
+from tallybayes.mail.parsing import Item, Origin, Task, parse, tasks_of
+from tallybayes.mail.records import Table
 from tallybayes.mail.store import Store
-from tallybayes.mail.verdicts import Classification
+from tallybayes.mail.verdicts import Classification, Totals
 
-_KEYS_WORTH_LOADING_ALL = 20_000
+if TYPE_CHECKING:  # the ledger needs NumPy, and classifying a few messages should not
+    from tallybayes.mail.ledger import Entry
 
-
-def _started(batches: Iterable[Parsed]) -> Iterator[Parsed]:
-    """Set the workers going, so that they parse while NumPy and Numba are imported."""
-    batches = iter(batches)
-    return chain([first] if (first := next(batches, None)) else [], batches)
+Result = TypeVar("Result")
 
 
-def learn(store: Store, batches: Iterable[Parsed], *, forget: bool = False) -> Counter[str]:
+class Job(NamedTuple):
+    """Messages, and how to get through them."""
+
+    items: Iterable[Item]
+    workers: int = 1  # processes, since parsing is Python
+    advance: Callable[[int], None] = lambda _: None  # hears how many more bytes are done
+
+    def map(self, work: Callable[[Task], list[Result]]) -> Iterator[Result]:
+        with closing(
+            process_map(partial(_sized, work), tasks_of(self.items), self.workers)
+        ) as results:
+            for size, result in results:
+                yield from result
+                self.advance(size)
+
+
+def _sized(work: Callable[[Task], Result], task: Task) -> tuple[int, Result]:
+    return task.size, work(task)
+
+
+def learn(store: Store, job: Job, *, forget: bool = False) -> Counter[str]:
     """A transaction takes a few thousand messages, so an interrupted run keeps most of its work."""
-    batches = _started(batches)
     from tallybayes.mail import ledger
 
-    def entries(parsed: Parsed) -> list[ledger.Entry]:
-        if forget:
-            return [ledger.Entry(identity, None) for identity in parsed.identities]
-        return ledger.entries_of(parsed.identities, parsed.labels, extract(parsed.bundle)[0])
-
     outcomes = Counter[str]()
-    for batch in ledger.in_batches(chain.from_iterable(map(entries, batches))):
+    for batch in ledger.in_batches(job.map(partial(_entries, forget))):
         with store.writing() as transaction:
-            outcomes += ledger.update(transaction, batch, None)
+            outcomes += ledger.update(transaction, batch)
     return outcomes
 
 
-def classify(
-    store: Store, batches: Iterable[Parsed]
-) -> Iterator[tuple[Origin, int, Classification]]:
-    """Each message's origin, the label that it came with, and its verdict."""
-    looked_up, has_all = 0, False
-    for parsed in batches:
-        features = extract(parsed.bundle)[0]
-        if not has_all:
-            looked_up += len(features.keys)
-            has_all = looked_up >= _KEYS_WORTH_LOADING_ALL
-            with store.reading() as transaction:
-                table = transaction.table(None if has_all else features.keys)
-        totals, settings = transaction.totals, transaction.settings
-        scores, _ = scoring.score(features, table, totals)
-        verdicts = (Classification(score, totals, settings) for score in scores)
-        yield from zip(parsed.origins, parsed.labels, verdicts, strict=True)
+def _entries(forget: bool, task: Task) -> "list[Entry]":
+    from tallybayes.mail import ledger
+
+    parsed = parse(task, identify=True)
+    if forget:
+        return [ledger.Entry(identity, None) for identity in parsed.identities]
+    return ledger.entries_of(parsed.identities, parsed.labels, extract(parsed.bundle)[0])
+
+
+def classify(store: Store, job: Job) -> Iterator[tuple[Origin, int, Classification]]:
+    """Each message's origin, its label and its verdict, all by the store as it is at the start."""
+    with store.reading() as transaction:
+        table, totals, settings = transaction.table(), transaction.totals, transaction.settings
+    for origin, label, score in job.map(partial(_scores, table, totals)):
+        yield origin, label, Classification(score, totals, settings)
+
+
+def _scores(table: Table, totals: Totals, task: Task) -> list[tuple[Origin, int, float]]:
+    parsed = parse(task, identify=False)
+    scores, _ = scoring.score(extract(parsed.bundle)[0], table, totals)
+    return list(zip(parsed.origins, parsed.labels, scores, strict=True))

@@ -30,6 +30,8 @@ def decode(data: bytes, label: str) -> str:
         if sign >= 0:
             start = max(data.rfind(b"\n", 0, sign) + 1, sign - _SAMPLE_BYTES)
             return data.decode(_detect(data[start : sign + _SAMPLE_BYTES]), "replace")
+        if codec == "utf-8":
+            return data.decode(_WESTERN, "replace")
     return text
 
 

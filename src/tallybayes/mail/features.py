@@ -84,6 +84,7 @@ def _extract(
     keys: Buffer,
     offsets: Buffer,
 ) -> None:
+    offsets[0] = 0
     for message in range(len(firsts) - 1):
         listed = 0
         for field in range(firsts[message], firsts[message + 1]):

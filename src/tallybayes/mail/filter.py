@@ -15,7 +15,7 @@ from tallybayes.mail.store import Store, default_path
 from tallybayes.mail.verdicts import LABELS, Classification, Settings, Totals
 
 if TYPE_CHECKING:
-    from tallybayes.mail.parsing import Parsed
+    from tallybayes.mail.bulk import Job
 
 
 class MailFilter:
@@ -63,7 +63,7 @@ class MailFilter:
         """Take a message out exactly, and return whether it had been learned."""
         from tallybayes.mail import bulk, ledger
 
-        return ledger.UNLEARNED in bulk.learn(self.store, _parse([raw], 0), forget=True)
+        return ledger.UNLEARNED in bulk.learn(self.store, _job([raw]), forget=True)
 
     def learn_many(self, messages: Iterable[bytes], label: str) -> Counter[str]:
         """Far faster than `learn` in a loop. Returns how often each of its outcomes came up."""
@@ -71,16 +71,13 @@ class MailFilter:
 
         if label not in LABELS:
             raise Error(f"the label must be 'spam' or 'ham', not {label!r}")
-        return bulk.learn(self.store, _parse(messages, LABELS.index(label)))
+        return bulk.learn(self.store, _job(messages, LABELS.index(label)))
 
     def classify_many(self, messages: Iterable[bytes]) -> Iterator[Classification]:
         """Far faster than `classify` in a loop, but gives no evidence."""
         from tallybayes.mail import bulk
 
-        return (
-            result
-            for _, _, result in bulk.classify(self.store, _parse(messages, 0, identify=False))
-        )
+        return (result for _, _, result in bulk.classify(self.store, _job(messages)))
 
     @property
     def totals(self) -> Totals:
@@ -115,10 +112,9 @@ def _checked(raw: bytes) -> bytes:
     return bytes(raw)
 
 
-def _parse(messages: Iterable[bytes], label: int, identify: bool = True) -> "Iterator[Parsed]":
+def _job(messages: Iterable[bytes], label: int = 0) -> "Job":
     # In this process: a library should not start others behind its caller's back.
-    from tallybayes.mail.parsing import parse
+    from tallybayes.mail.bulk import Job
     from tallybayes.sources.mailboxes import Mail
 
-    items = ((Mail("", place, _checked(raw)), label) for place, raw in enumerate(messages))
-    return parse(items, identify=identify, workers=1, advance=lambda _: None)
+    return Job((Mail("", place, _checked(raw)), label) for place, raw in enumerate(messages))

@@ -11,14 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallybayes.core.arrays import Array, lengths_of, offsets_of, split_rows
+from tallybayes.core.arrays import Array, run_offsets
 from tallybayes.core.counts import Counts
 from tallybayes.core.errors import Error
-from tallybayes.core.tally import Tally
-from tallybayes.core.threads import parallel_map
 from tallybayes.mail import recounting
 from tallybayes.mail.features import KEY_BYTES, Features
-from tallybayes.mail.records import MAX_COUNT
+from tallybayes.mail.records import COUNT_BITS, MAX_COUNT
 from tallybayes.mail.store import Transaction
 from tallybayes.mail.verdicts import Totals
 
@@ -26,8 +24,7 @@ from tallybayes.mail.verdicts import Totals
 LEARNED, MOVED, KNOWN, UNLEARNED, UNKNOWN = "learned", "moved", "known", "unlearned", "unknown"
 
 # Each update rewrites most buckets, so it should bring many messages; their keys bound memory.
-_KEYS_AT_ONCE = 3_000_000
-_KEYS_PER_CHUNK = 1 << 17
+_KEYS_AT_ONCE = 4_000_000
 _ENTRY_COST_IN_KEYS = 50
 
 
@@ -72,7 +69,7 @@ def in_batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
         yield batch
 
 
-def update(transaction: Transaction, entries: Iterable[Entry], n_jobs: int | None) -> Counter[str]:
+def update(transaction: Transaction, entries: Iterable[Entry]) -> Counter[str]:
     """Give each message its label, and say what that took."""
     execute, outcomes = transaction.connection.execute, Counter[str]()
     added, removed = [], []
@@ -93,13 +90,11 @@ def update(transaction: Transaction, entries: Iterable[Entry], n_jobs: int | Non
             added.append(entry)
             outcomes[MOVED if old else LEARNED] += 1
     if added or removed:
-        _recount(transaction, added, removed, n_jobs)
+        _recount(transaction, added, removed)
     return outcomes
 
 
-def _recount(
-    transaction: Transaction, added: list[Entry], removed: list[Entry], n_jobs: int | None
-) -> None:
+def _recount(transaction: Transaction, added: list[Entry], removed: list[Entry]) -> None:
     totals = np.array(transaction.totals)
     for sign, entries in ((1, added), (-1, removed)):
         for label in (0, 1):
@@ -107,20 +102,15 @@ def _recount(
             totals[[label, 2 + label]] += sign * len(sizes), sign * sum(sizes)
     if totals[:2].max() > MAX_COUNT:
         raise Error(f"a store holds at most {MAX_COUNT:,} messages of each label")
-    totals[-1] += recounting.add(
-        transaction, _count(added, n_jobs).plus(_count(removed, n_jobs), -1)
-    )
+    totals[-1] += recounting.add(transaction, _count(added).plus(_count(removed), -1))
     transaction.put(Totals(*totals.tolist()))
 
 
-def _count(entries: list[Entry], n_jobs: int | None) -> Counts:
-    offsets = offsets_of(lengths_of([entry.keys for entry in entries]) // KEY_BYTES)
-    tally = Tally(4 * int(offsets[-1]))
-
-    def add(rows: slice) -> None:
-        bounds = offsets[rows.start : rows.stop + 1]
-        tally.add(_keys_of(entries[rows]), bounds - bounds[0], rows.start)
-
-    parallel_map(add, split_rows(offsets, _KEYS_PER_CHUNK), n_jobs)
-    labels = np.array([entry.label for entry in entries], np.uint16)
-    return tally.counts(labels, np.ones(len(entries), np.int64), n_jobs)
+def _count(entries: list[Entry]) -> Counts:
+    """Every message adds 1, so sorting does all that a `Tally` would."""
+    by_label = [[entry for entry in entries if entry.label == label] for label in (0, 1)]
+    records = _keys_of(by_label[0] + by_label[1])
+    records[sum(len(entry.keys) for entry in by_label[0]) // KEY_BYTES :] |= 1 << COUNT_BITS
+    records.sort()
+    runs = run_offsets(records)
+    return recounting.unpack(records[runs[:-1]] | np.diff(runs).view(np.uint64))

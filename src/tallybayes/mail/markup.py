@@ -11,8 +11,8 @@ _MARKUP_CHARACTERS = 10_000
 _TAG = re.compile(r"<([a-zA-Z][^<>]*+)")
 # These part words. Other tags do not, which undoes V<b></b>iagra.
 _BEFORE_BLOCK = re.compile(
-    r"<(?=/?+(?:p|br|div|t[dhr]|table|li|[uo]l|d[dt]|h[1-6r]|title|center|blockquote|option|pre"
-    r"|section|article|header|footer)\b)",
+    r"<(?=/?+(?:t(?:[dhr]|able|itle)|b(?:r|lockquote)|p(?:re)?|d(?:iv|[dt])|h(?:[1-6r]|eader)|li"
+    r"|ul|o(?:l|ption)|center|section|article|footer)\b)",
     re.IGNORECASE | re.ASCII,
 )
 

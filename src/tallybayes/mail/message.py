@@ -21,7 +21,8 @@ from tallybayes.mail import charsets, raw
 Headers = dict[str, list[str]]  # by lower-case name, in order of first appearance
 
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE | re.ASCII)
-_BASE64_LINES = re.compile(rb"\s*+(?:[A-Za-z0-9+/]{4}\s*+)*+")
+_BASE64_LINES = re.compile(rb"\s*+(?:[A-Za-z0-9+/]{4}\s*+)*+(?:[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=)?")
+_MIME_LINES = re.compile(rb"\n(?:--|Content-).*+")
 _MOST_BYTES_PER_CHARACTER = 4
 _HARMLESS_BYTES = 20_000
 
@@ -39,14 +40,19 @@ class Message:
         self._text_room, self._html_room = MAX_BODY_CHARACTERS, MAX_HTML_CHARACTERS
         head, self._body = raw.split(data)
         head, body = _within_limits(head, self._body)
-        root = self._parse(head, body)
-        if root is None:
-            self._add_text(body, "text/plain", "")
-            return
-        self.headers = _lowered(root.headers)
-        self._read(root, self.headers, body)
-        for part in islice(_descendants(root), MAX_PARTS) if root.children else ():
-            self._read(part, _lowered(part.headers), b"")
+        if not body.startswith((b"\n", b"\r\n")):
+            self.structure.append("broken:headers" if head and body else "bare")
+            body = b"\n" + body
+        if root := _parse(head + body):
+            self.headers = _lowered(root.headers)
+            self._read(root, self.headers, body)
+            for part in islice(_descendants(root), MAX_PARTS) if root.children else ():
+                self._read(part, _lowered(part.headers), b"")
+        else:
+            # The parts are nested too deeply or cannot be read. The headers alone may be.
+            self.headers = _lowered(root.headers) if (root := _parse(head)) else {}
+            self.structure.append("broken:structure")
+            self._add_text(_MIME_LINES.sub(b"", body).lstrip(), "text/plain", "")
         if not head.isascii():
             for values in self.headers.values():
                 values[:] = map(self._redecode, values)
@@ -58,18 +64,6 @@ class Message:
     @property
     def message_id(self) -> str | None:
         return self.headers.get("message-id", [""])[0].strip()[:MAX_HEADER_CHARACTERS] or None
-
-    def _parse(self, head: bytes, body: bytes) -> PyLazyMimePart | None:
-        if not body.startswith((b"\n", b"\r\n")):
-            self.structure.append("broken:headers" if head and body else "bare")
-            body = b"\n" + body
-        # Where the parts are nested too deeply or cannot be read, the headers alone may be.
-        for attempt in (head + body, head):
-            try:
-                return parse_email_tree(attempt, mode="lazy")
-            except ParseError:
-                self.structure.append("broken:structure")
-        return None
 
     def _read(self, part: PyLazyMimePart, headers: Headers, body: bytes) -> None:
         """``body`` is the part's bytes as they were sent, where those are at hand."""
@@ -116,6 +110,13 @@ class Message:
         if value.isascii() or max(value) > "\xff":
             return value
         return charsets.decode(value.encode("latin-1"), self._charset)
+
+
+def _parse(data: bytes) -> PyLazyMimePart | None:
+    try:
+        return parse_email_tree(data, mode="lazy")
+    except ParseError:
+        return None
 
 
 def _start_of(data: bytes, charset: str, characters: int) -> str:

@@ -1,10 +1,8 @@
-"""Parsing many messages, in worker processes that need neither NumPy nor Numba."""
+"""Sharing many messages out as tasks, and parsing one task."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from tallybayes.core.processes import process_map
 from tallybayes.mail.features import expect_bytes
 from tallybayes.mail.fields import Bundle, fields_of
 from tallybayes.mail.message import Message
@@ -13,16 +11,15 @@ from tallybayes.sources.mailboxes import Mail, MailFile
 _TASK_BYTES = 1 << 19
 _MESSAGE_COST_IN_BYTES = 1_000
 
-# A message or a file of them, with the label that it is to be learned under, if any.
+# A message or a file of them, with the label that it comes under, if any.
 Item = tuple[Mail | MailFile, int]
+# Where a message was found: its source, its place there, and its Message-ID.
+Origin = tuple[str, int, str | None]
 
 
-class Origin(NamedTuple):
-    """Where a message was found."""
-
-    source: str
-    place: int
-    message_id: str | None
+class Task(NamedTuple):
+    items: list[Item]
+    size: int  # in bytes
 
 
 class Parsed(NamedTuple):
@@ -32,32 +29,18 @@ class Parsed(NamedTuple):
     labels: list[int]
     identities: list[bytes]
     bundle: Bundle
-    size: int  # in bytes, as they were read
 
 
-def parse(
-    items: Iterable[Item], *, identify: bool, workers: int, advance: Callable[[int], None]
-) -> Generator[Parsed, None, None]:
-    """``advance`` hears how many bytes have been read so far."""
-    done = 0
-    for parsed in process_map(partial(_parse, identify=identify), _tasks(items), workers):
-        expect_bytes(parsed.size)
-        yield parsed
-        advance(done := done + parsed.size)
-
-
-def _tasks(items: Iterable[Item]) -> Iterator[list[Item]]:
+def tasks_of(items: Iterable[Item]) -> Iterator[Task]:
     task, size = [], 0
-    for item, label in _small_items(items):
-        task.append((item, label))
-        size += _MESSAGE_COST_IN_BYTES + (
-            item.size if isinstance(item, MailFile) else len(item.raw)
-        )
-        if size >= _TASK_BYTES:
-            yield task
+    for item in _small_items(items):
+        task.append(item)
+        size += item[0].size if isinstance(item[0], MailFile) else len(item[0].raw)
+        if size + _MESSAGE_COST_IN_BYTES * len(task) >= _TASK_BYTES:
+            yield Task(task, size)
             task, size = [], 0
     if task:
-        yield task
+        yield Task(task, size)
 
 
 def _small_items(items: Iterable[Item]) -> Iterator[Item]:
@@ -71,15 +54,15 @@ def _small_items(items: Iterable[Item]) -> Iterator[Item]:
             yield item, label
 
 
-def _parse(task: list[Item], identify: bool) -> Parsed:
-    origins, labels, identities, fields, size = [], [], [], [], 0
-    for item, label in task:
+def parse(task: Task, *, identify: bool) -> Parsed:
+    expect_bytes(task.size)
+    origins, labels, identities, fields = [], [], [], []
+    for item, label in task.items:
         for source, place, raw in item.messages() if isinstance(item, MailFile) else [item]:
             message = Message(raw)
-            origins.append(Origin(source, place, message.message_id))
+            origins.append((source, place, message.message_id))
             labels.append(label)
             fields.append(fields_of(message))
             if identify:
                 identities.append(message.identity)
-            size += len(raw)
-    return Parsed(origins, labels, identities, Bundle.of(fields), size)
+    return Parsed(origins, labels, identities, Bundle.of(fields))

@@ -71,5 +71,6 @@ def counts_of(table: Table, key: int) -> tuple[int, int]:
         place += u64(1)
     first, second = u64(records[place] - key), u64(records[u64(place + 1)] - key)
     # Less the key, this feature's records are its label bit and its count.
-    has_ham, spam = first >> COUNT_BITS == 0, second if first >> COUNT_BITS == 0 else first
-    return has_ham * (first & MAX_COUNT), (spam >> COUNT_BITS == 1) * (spam & MAX_COUNT)
+    ham = (first >> COUNT_BITS == 0) * (first & MAX_COUNT)
+    spam = (first >> COUNT_BITS == 1) * (first & MAX_COUNT)
+    return ham, spam + (second >> COUNT_BITS == 1) * (second & MAX_COUNT)

@@ -15,7 +15,10 @@ _BUCKETS_AT_ONCE = 512
 
 
 def _load(transaction: Transaction, buckets: set[int]) -> Counts:
-    records = np.frombuffer(b"".join(blob for _, blob in transaction.buckets(buckets)), "<u8")
+    return unpack(np.frombuffer(b"".join(blob for _, blob in transaction.buckets(buckets)), "<u8"))
+
+
+def unpack(records: Array) -> Counts:
     labels = (records >> COUNT_BITS).astype(np.uint16) & 1
     return Counts(records & KEY_BITS, labels, (records & MAX_COUNT).view(np.int64))
 

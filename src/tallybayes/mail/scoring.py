@@ -28,7 +28,9 @@ def score(features: Features, table: Table, totals: Totals) -> tuple[list[float]
     odds, scores = buffer("d", len(features.keys)), buffer("d", len(features.offsets) - 1)
     sizes = totals.ham_features + _PSEUDO_FEATURES, totals.spam_features + _PSEUDO_FEATURES
     _weigh(features.keys, table, *sizes, odds)
-    _hear_witnesses(odds, features.offsets, buffer("d", WITNESSES + 1), buffer("d", WITNESSES + 1), scores)
+    _hear_witnesses(
+        odds, features.offsets, buffer("d", WITNESSES + 1), buffer("d", WITNESSES + 1), scores
+    )
     return scores.tolist(), odds
 
 

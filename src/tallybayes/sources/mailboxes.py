@@ -1,6 +1,5 @@
 """Finding messages in files, mboxes, Maildirs and folders."""
 
-import codecs
 import gzip
 import io
 import logging
@@ -19,6 +18,7 @@ _BLOCK_BYTES = 1 << 20
 _GZIP_SIGNATURE = b"\x1f\x8b"
 # What mail programs keep beside their mboxes.
 _INDEXES = (".msf", ".lock", ".index", ".cache", ".uidlist", "msgFilterRules.dat")
+_MBOX_START = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]*(?=From (?![ \t]*:))")
 _FROM_LINE = re.compile(rb"\nFrom ([^\n]{0,1000})\n([!-9;-~]{1,200}:)?")
 _LONGEST_FROM_LINE = 1_300
 _TIME = re.compile(rb" \d\d?:\d\d\b.* \d{4}")
@@ -62,13 +62,14 @@ class MailFile(NamedTuple):
             stored.seek(0)
             file = cast("IO[bytes]", gzip.open(stored))  # noqa: SIM115 (it owns nothing to close)
             start = file.read(_BLOCK_BYTES)
-        if self.may_be_mbox and start.removeprefix(codecs.BOM_UTF8).lstrip(b"\r\n").startswith(
-            b"From "
-        ):
-            for place, raw in enumerate(
-                _split_mbox(start.removeprefix(codecs.BOM_UTF8).lstrip(b"\r\n"), file)
-            ):
-                yield Mail(self.path, place, _QUOTED_FROM.sub(rb"\n\1", raw))
+        if self.may_be_mbox and (opening := _MBOX_START.match(start)):
+            start = start[opening.end() :]
+            # Many a file of one message starts like an mbox.
+            is_single = len(start) == self.size and b"\nFrom " not in start
+            for place, raw in enumerate([start] if is_single else _split_mbox(start, file)):
+                yield Mail(
+                    self.path, place, _QUOTED_FROM.sub(rb"\n\1", raw) if b">From " in raw else raw
+                )
         elif raw := start + file.read():
             yield Mail(self.path, 0, raw)
 
@@ -91,8 +92,9 @@ def _files_in(folder: str, may_be_mbox: bool = True) -> Iterator[MailFile]:
     )
     if os.path.isdir(os.path.join(folder, "cur")) or {"new", "tmp"} <= set(names):
         names, may_be_mbox = [name for name in names if name in ("cur", "new")], False
+    prefix = os.path.join(folder, "")
     for name in names:
-        path = os.path.join(folder, name)
+        path = prefix + name
         try:
             status = os.stat(path)
         except FileNotFoundError:  # moved since the listing, or a broken link
@@ -107,10 +109,7 @@ def _files_in(folder: str, may_be_mbox: bool = True) -> Iterator[MailFile]:
 def _split_mbox(start: bytes, file: IO[bytes]) -> Iterator[bytes]:
     pending, searched = bytearray(start), 0
     while True:
-        block, first = (
-            file.read(_BLOCK_BYTES if len(pending) >= _BLOCK_BYTES or searched else 4096),
-            0,
-        )
+        block, first = file.read(_BLOCK_BYTES), 0
         # A line that the next block may complete is left for then.
         limit = max(searched, len(pending) - _LONGEST_FROM_LINE) if block else len(pending)
         while (line := _FROM_LINE.search(pending, searched)) and line.start() < limit:
@@ -123,7 +122,7 @@ def _split_mbox(start: bytes, file: IO[bytes]) -> Iterator[bytes]:
             yield bytes(pending)
             return
         pending += block
-        searched = max(1, limit - first)
+        searched = max(0, limit - first)
 
 
 def _starts_message(data: bytearray, line: re.Match[bytes]) -> bool:

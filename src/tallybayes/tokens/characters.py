@@ -4,12 +4,11 @@ Kernels fold text through a table with an entry for each code point. An entry is
 from `unicodedata` when its character is first met, since all of them would take a second.
 """
 
+import mmap
 import re
 import sys
 import unicodedata
 from collections.abc import Iterable
-
-from tallybayes.core.kernels import buffer
 
 # An entry is the folded code point with these flags. Zero means not worked out yet.
 CODE = (1 << 21) - 1
@@ -47,7 +46,8 @@ _MOST_MARKS = 200
 _MAY_BE_PILE = re.compile(rf"[^\0-\u02ff\u3400-\u9fff]{{{_MOST_MARKS},}}")
 _JAMO_VOWELS_AND_FINALS = range(0x1160, 0x1200)
 
-TABLE = buffer("I", sys.maxunicode + 1)
+# Pages of an anonymous map cost nothing until they are written.
+TABLE = memoryview(mmap.mmap(-1, 4 * (sys.maxunicode + 1), access=mmap.ACCESS_COPY)).cast("I")
 
 
 def normalise(text: str) -> str:

@@ -77,10 +77,10 @@ def classify(
     """
     verdict, reason, line = None, None, _FORMATS[form]
     shown = not sys.stdout.isatty()
-    with reading("Classifying", paths, n_jobs=n_jobs, identify=False, shown=shown) as batches:
+    with reading("Classifying", paths, n_jobs=n_jobs, shown=shown) as job:
         if form == "csv":
             print(line(_FIELDS))
-        for origin, _, result in bulk.classify(mail.store, batches):
+        for origin, _, result in bulk.classify(mail.store, job):
             verdict, reason = result.verdict, reason or result.reason
             print(line((*origin, verdict, result.probability, result.score)))
     sys.stdout.flush()

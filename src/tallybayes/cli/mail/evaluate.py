@@ -29,8 +29,8 @@ def evaluate(
     if not (spam and ham):
         raise click.UsageError("Give both --spam and --ham.")
     evaluation, reason = FilterEvaluation(), None
-    with reading("Evaluating", spam, ham, n_jobs=n_jobs, identify=False) as batches:
-        for _, label, result in bulk.classify(mail.store, batches):
+    with reading("Evaluating", spam, ham, n_jobs=n_jobs) as job:
+        for _, label, result in bulk.classify(mail.store, job):
             evaluation.add(LABELS[label], result)
             reason = reason or result.reason
     figures = evaluation.figures()

@@ -33,8 +33,8 @@ def learn(
     """
     if not (spam or ham):
         raise click.UsageError("Give --spam or --ham, or both.")
-    with reading("Learning", spam, ham, n_jobs=n_jobs, identify=True) as batches:
-        report(mail, bulk.learn(mail.store, batches))
+    with reading("Learning", spam, ham, n_jobs=n_jobs) as job:
+        report(mail, bulk.learn(mail.store, job))
 
 
 @click.command()
@@ -48,8 +48,8 @@ def unlearn(mail: MailFilter, paths: tuple[str, ...], n_jobs: int | None) -> Non
     Example:
       tallybayes mail unlearn message.eml
     """
-    with reading("Unlearning", paths, n_jobs=n_jobs, identify=True) as batches:
-        report(mail, bulk.learn(mail.store, batches, forget=True))
+    with reading("Unlearning", paths, n_jobs=n_jobs) as job:
+        report(mail, bulk.learn(mail.store, job, forget=True))
 
 
 def report(mail: MailFilter, outcomes: Counter[str]) -> None:

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import cache, wraps
 from typing import Any
 
@@ -12,14 +12,14 @@ from tallybayes.cli.messages import printable
 from tallybayes.cli.terminal import progress
 from tallybayes.core.threads import thread_count
 from tallybayes.mail import MailFilter
-from tallybayes.mail.parsing import Parsed, parse
+from tallybayes.mail.bulk import Job
 from tallybayes.mail.verdicts import HAM, LABELS, SPAM
 from tallybayes.sources.mailboxes import find_files
 
 STORE_HELP = "The store. [default: mail.db in the user's data folder]"
 
-# One process classifies what the workers parse, and cannot keep up with more of them.
-_MOST_WORKERS = 6
+# One process feeds the workers and takes their results, and cannot keep up with more.
+_MOST_WORKERS = 12
 
 
 def store_option(command: Callable[..., None]) -> Callable[..., None]:
@@ -53,19 +53,18 @@ def reading(
     ham: Sequence[str] = (),
     *,
     n_jobs: int | None,
-    identify: bool,
     shown: bool = True,
-) -> Iterator[Iterator[Parsed]]:
-    """Parse mail behind a progress bar. Ham comes last, so a message given as both is ham."""
+) -> Iterator[Job]:
+    """A job with a progress bar. Ham comes last, so what is given as both is ham."""
     groups = [(find_files(spam), LABELS.index(SPAM)), (find_files(ham), LABELS.index(HAM))]
     items = ((file, label) for files, label in groups for file in files)
     total = cache(lambda: sum(file.size for file in find_files([*spam, *ham])) or 1)
-    workers = min(thread_count(n_jobs), _MOST_WORKERS)
+    done = 0
     with progress(description, shown=shown) as advance:
 
-        def on_read(done: int) -> None:
+        def on_done(size: int) -> None:
+            nonlocal done
             if sys.stderr.isatty():  # the total takes a second walk through the folders
-                advance(done / total())
+                advance((done := done + size) / total())
 
-        with closing(parse(items, identify=identify, workers=workers, advance=on_read)) as batches:
-            yield batches
+        yield Job(items, min(thread_count(n_jobs), _MOST_WORKERS), on_done)
