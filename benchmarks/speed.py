@@ -25,14 +25,14 @@ def _row(job: str, peer: str, ours: float, theirs: float) -> Row:
     return job, peer, duration(ours), duration(theirs), f"{theirs / ours:.1f}×"
 
 
-def _fit_and_predict(make: Callable[[], Any], corpus: Corpus) -> float:
+def fit_and_predict(make: Callable[[], Any], corpus: Corpus) -> float:
     train, test = corpus.train, corpus.test
     return seconds(lambda: make().fit(train.texts, train.labels).predict_proba(test.texts))
 
 
 def _corpora() -> Iterator[Row]:
     for corpus in map(corpora.load, corpora.names()):
-        ours = _fit_and_predict(tb.TextClassifier, corpus)
+        ours = fit_and_predict(tb.TextClassifier, corpus)
         pipelines = [peers.words]
         if corpus.is_chinese:
             pipelines.append(peers.characters_and_pairs)
@@ -40,7 +40,7 @@ def _corpora() -> Iterator[Row]:
             pipelines.append(peers.words_and_pairs)
         for make in pipelines:
             yield _row(
-                corpus.name, make.__name__.replace("_", " "), ours, _fit_and_predict(make, corpus)
+                corpus.name, make.__name__.replace("_", " "), ours, fit_and_predict(make, corpus)
             )
 
 

@@ -270,3 +270,40 @@ def test_a_blank_text_in_a_file_of_one_column_keeps_its_place():
 def test_output_that_cannot_show_chinese_gets_escapes():
     done = spawn(*COMMAND, "explain", "model", "--input", "好", env={"PYTHONIOENCODING": "cp1252"})
     assert "\\u597d" in done.stdout
+
+
+def test_train_takes_the_textbook_parameters():
+    parameters = {
+        "model": "multinomial",
+        "ngrams": 2,
+        "alpha": 0.5,
+        "unknown": "smooth",
+        "vocabulary_size": 900,
+        "min_count": 2,
+    }
+    options = [f"--{name.replace('_', '-')}={value}" for name, value in parameters.items()]
+    invoke("train", TRAIN, "-o", "m", "--binary", *options)
+    assert tb.load("m").get_params() == tb.TextClassifier(binary=True, **parameters).get_params()
+    invoke(
+        "train", TRAIN, "-o", "m", "--model", "multinomial", "--smoothing", "katz", "--ngrams", 2
+    )
+    assert "smoothing=katz" in invoke("inspect", "m").stdout
+    assert "alpha is for the textbook models" in refusal("train", TRAIN, "-o", "m", "--alpha", 1)
+
+
+def test_predict_weighs_costs_and_abstains():
+    tb.TextClassifier().fit(["x", "y", "y", "y"], [0, 1, 1, 1]).save("numbers")
+    Path("costs.json").write_text("[[0, 4], [1, 0]]")
+
+    def predicted(*options):
+        return rows_of(invoke("predict", "numbers", "--input", "", *options).stdout)[1][1:]
+
+    assert predicted()[0] == "1"
+    assert (
+        predicted("--costs", '{"0": {"1": 4}}')
+        == predicted("--costs", "costs.json")
+        == ["0", "0.25"]
+    )
+    assert predicted("--min-confidence", 0.8) == ["", predicted()[1]]
+    assert "no class '7'" in refusal("predict", "numbers", "--input", "x", "--costs", '{"7": {}}')
+    assert "--costs: not JSON" in refusal("predict", "numbers", "--input", "x", "--costs", "{")

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 from tallybayes.tokens.characters import CODE
 from tallybayes.tokens.features import trace
-from tallybayes.tokens.spelling import locate_features
 from tallybayes.tokens.tokenizer import Tokenizer
 from tests import reference
 from tests.support import any_texts, plain_kernels, tricky_texts
@@ -87,14 +86,14 @@ def test_keys_never_change_since_model_files_hold_them():
 
 @given(any_texts, st.sampled_from(["auto", "whitespace", "jieba"]))
 def test_every_feature_is_located_inside_the_text(text, name):
-    keys, starts, ends = locate_features(text, Tokenizer(name))
+    (keys, _), starts, ends = Tokenizer(name).locate(text)
     assert set(keys) == set(Tokenizer(name).features([text]).keys)
     assert ((starts >= 0) & (starts < ends) & (ends <= len(text))).all()
 
 
 def test_features_are_located_as_written_after_characters_that_change_length():
     text = "ﬁ… Cafe\u0301 ＧＯＯＤ"
-    _, starts, ends = locate_features(text, Tokenizer())
+    _, starts, ends = Tokenizer().locate(text)
     written = {text[start:end] for start, end in zip(starts, ends, strict=True)}
     assert written == {
         "ﬁ",

@@ -1,9 +1,11 @@
 """``tallybayes predict``."""
 
 import codecs
+import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -12,6 +14,10 @@ from tallybayes.cli.data import Advance, DataOptions, data_options
 from tallybayes.cli.options import jobs_option
 from tallybayes.cli.predictions import WRITERS, Predictions
 from tallybayes.cli.terminal import progress
+from tallybayes.core.arrays import Array
+from tallybayes.core.decisions import decide
+from tallybayes.core.errors import Error
+from tallybayes.core.labels import Classes
 from tallybayes.files import check_writable, replacing
 
 
@@ -23,6 +29,17 @@ from tallybayes.files import check_writable, replacing
     "--format", "form", type=click.Choice(list(WRITERS)), help="[default: by FILE, or csv]"
 )
 @click.option("-o", "--output", metavar="FILE", help="Write here instead of to standard output.")
+@click.option(
+    "--costs",
+    metavar="JSON",
+    help="costs[true][predicted], or a file of them: predict the cheapest.",
+)
+@click.option(
+    "--min-confidence",
+    type=click.FloatRange(0, 1),
+    metavar="P",
+    help="Give no label where no class is this likely.",
+)
 @data_options
 @jobs_option
 def predict(
@@ -31,6 +48,8 @@ def predict(
     inputs: tuple[str, ...],
     form: str | None,
     output: str | None,
+    costs: str | None,
+    min_confidence: float | None,
     options: DataOptions,
     n_jobs: int | None,
 ) -> None:
@@ -40,6 +59,7 @@ def predict(
     Examples:
       tallybayes predict reviews.tally new.csv -o predicted.csv
       tallybayes predict reviews.tally --input "A fine film" --format jsonl
+      tallybayes predict reviews.tally new.csv --costs '{"bad": {"good": 5}}'
     """
     if (data is None) == (not inputs):
         raise click.UsageError("Give either DATA or --input.")
@@ -49,17 +69,24 @@ def predict(
     if form == "xlsx" and not output:
         raise click.UsageError("A workbook needs -o FILE.")
     if output:
-        check_writable(output, inputs=[model, data or model])
+        check_writable(output, inputs=[model, data or model, costs or model])
     loaded = modelfile.load(model)
+    matrix = None if costs is None else _read_costs(costs, loaded.classes)
+
+    def decided(
+        names: Sequence[str], columns: Sequence[Sequence[Any]], probabilities: Array
+    ) -> Predictions:
+        choices = decide(probabilities, loaded.classes, matrix, min_confidence)
+        return Predictions(names, columns, loaded.classes, probabilities, choices)
 
     def batches(advance: Advance) -> Iterator[Predictions]:
         if data is None:
-            yield Predictions(["text"], [inputs], loaded.classes, loaded.probabilities(inputs))
+            yield decided(["text"], [inputs], loaded.probabilities(inputs))
             return
         for batch, texts in options.unlabelled(data, loaded.columns):
             for rows, probabilities in loaded.probabilities_in_parts(texts, n_jobs):
                 columns = [column[rows] for column in batch.columns]
-                yield Predictions(batch.names, columns, loaded.classes, probabilities)
+                yield decided(batch.names, columns, probabilities)
             advance(batch.fraction_read)
 
     with progress("Predicting", shown=bool(output) or not sys.stdout.isatty()) as advance:
@@ -71,3 +98,16 @@ def predict(
             if form == "csv":
                 file.write(codecs.BOM_UTF8)  # or Excel would not read it as UTF-8
             WRITERS[form](file, batches(advance))
+
+
+def _read_costs(given: str, classes: Classes) -> Any:
+    is_inline = given.lstrip().startswith(("{", "["))
+    # The keys of JSON are strings, whatever the labels are.
+    labels = {name: label for label in classes for name in (json.dumps(label), str(label))}
+    try:
+        return json.loads(
+            given if is_inline else Path(given).read_bytes(),
+            object_pairs_hook=lambda pairs: {labels.get(key, key): value for key, value in pairs},
+        )
+    except (ValueError, RecursionError) as error:
+        raise Error(f"{'--costs' if is_inline else given}: not JSON: {error}") from None

@@ -5,8 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import Any, BinaryIO, NamedTuple
 
+import numpy as np
+
 from tallybayes.cli.csv_fields import csv_field
 from tallybayes.core.arrays import Array
+from tallybayes.core.decisions import UNSURE
 from tallybayes.core.errors import Error
 from tallybayes.core.labels import Classes, Label
 
@@ -21,11 +24,15 @@ class Predictions(NamedTuple):
     columns: Sequence[Sequence[Any]]
     classes: Classes
     probabilities: Array
+    choices: Array
 
     def added(self) -> tuple[list[Label], list[float]]:
-        """The likeliest label of each row, and its probability."""
-        choices = self.probabilities.argmax(axis=1).tolist()
-        return [self.classes[choice] for choice in choices], self.probabilities.max(axis=1).tolist()
+        """Each row's label and its probability. An unsure row has no label, and the highest."""
+        labels, rows = (*self.classes, None), np.arange(len(self.choices))
+        shown = np.where(self.choices == UNSURE, self.probabilities.argmax(axis=1), self.choices)
+        return [labels[choice] for choice in self.choices.tolist()], self.probabilities[
+            rows, shown
+        ].tolist()
 
 
 def write_csv(file: BinaryIO, batches: Iterable[Predictions]) -> None:

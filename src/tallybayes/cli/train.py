@@ -15,6 +15,7 @@ from tallybayes.files import check_writable, locked
 from tallybayes.sources.source import lines_of, open_source
 from tallybayes.text import training
 from tallybayes.text.spec import MODELS, TextSpec
+from tallybayes.text.textbook.spec import SMOOTHERS, UNKNOWN
 from tallybayes.tokens.tokenizer import NAMES
 
 
@@ -25,13 +26,22 @@ from tallybayes.tokens.tokenizer import NAMES
 @click.option("--model", type=click.Choice(MODELS), default="auto", help="The method.")
 @click.option("--refine", is_flag=True, help="More accurate, but cannot learn, unlearn or merge.")
 @click.option(
-    "--calibrate/--no-calibrate", default=None, help="Fit the probabilities. [default: yes]"
+    "--calibrate/--no-calibrate", default=None, help="Fit the probabilities. [default: for auto]"
 )
 @click.option("--tokenizer", type=click.Choice(NAMES), default="auto", help="How to find words.")
 @click.option(
     "--min-length", type=click.IntRange(min=1), default=1, metavar="N", help="The shortest token."
 )
 @click.option("--stop-words", metavar="FILE", help="Words to leave out, one on each line.")
+@click.option(
+    "--min-count", type=click.IntRange(min=1), default=1, metavar="N", help="The rarest feature."
+)
+@click.option("--ngrams", type=int, metavar="N", help="Textbook: the longest run of words.")
+@click.option("--binary", is_flag=True, default=None, help="Textbook: count a word once in a text.")
+@click.option("--smoothing", type=click.Choice(SMOOTHERS), help="Textbook. [default: lidstone]")
+@click.option("--alpha", type=float, metavar="X", help="Textbook: Lidstone's count. [default: 1]")
+@click.option("--unknown", type=click.Choice(UNKNOWN), help="Textbook: new words. [default: skip]")
+@click.option("--vocabulary-size", type=int, metavar="V", help="Textbook: Lidstone's V.")
 @jobs_option
 def train(
     data: tuple[str, ...],

@@ -10,6 +10,8 @@ MAX_DOCUMENTS = 30_000_000_000
 MAX_LINE_CHARACTERS = 100_000_000
 # The refinement holds its texts, and four bytes for each of their features, in memory.
 MAX_REFINED_CHARACTERS = 2_000_000_000
+# The longest run of words in a textbook model. Each length adds a feature for every word.
+MAX_NGRAMS = 8
 
 # No message is refused. It is classified on what lies within these limits.
 MAX_MESSAGE_BYTES = 4_000_000

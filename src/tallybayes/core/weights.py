@@ -15,7 +15,7 @@ class Cells(NamedTuple):
 
     offsets: Array
     classes: Array  # uint16
-    values: Array  # float32
+    values: Array
 
     def times(self, factors: Array) -> Array:
         """For each feature, the sum of its values times their classes' factors."""
@@ -35,7 +35,8 @@ class Cells(NamedTuple):
 class Weights:
     """Cells for the distinct keys of an `Index`, laid out for scoring."""
 
-    def __init__(self, index: Index, cells: Cells, classes: int) -> None:
+    def __init__(self, index: Index, cells: Cells, classes: int | None) -> None:
+        """With the number of ``classes``, sums may be off by a constant for each row."""
         self._kernel: Callable[[Array, Array, Any, Array], None]
         self._table: Array | Cells
         if classes == 2:
@@ -47,7 +48,7 @@ class Weights:
             self._kernel, self._table = _add_cells, cells._replace(offsets=offsets)
 
     def add_up(self, slots: Array, offsets: Array, scores: Array) -> None:
-        """Add to each row of ``scores`` its features' weights, up to a constant for the row."""
+        """Add to each row of ``scores`` its features' weights."""
         self._kernel(slots, offsets, self._table, scores)
 
 

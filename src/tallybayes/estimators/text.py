@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.utils.metaestimators import available_if
 
 from tallybayes import modelfile
 from tallybayes.core import decisions, labels
@@ -39,19 +40,33 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    model : {"auto"}
-        The method.
+    model : {"auto", "multinomial", "bernoulli", "complement", "log1p"}
+        The default method, or a textbook model.
     refine : bool
         Add a linear refinement. It is more accurate and slower to fit, and the model can no
         longer learn, unlearn or merge.
     calibrate : bool or None
-        Whether `fit` calibrates the probabilities. ``None`` means yes.
+        Whether `fit` calibrates the probabilities. ``None`` means only for ``"auto"``.
     tokenizer : {"auto", "whitespace", "jieba"}
         ``"whitespace"`` is for text that is already segmented. ``"jieba"`` needs its extra.
+    ngrams : int
+        Textbook models: the longest run of words; by default 1.
+    binary : bool
+        Textbook models: count a word once in each text; by default no.
+    min_count : int
+        Leave out features that occur less often over all classes.
     min_length : int
         Leave out shorter tokens. The ``"auto"`` tokenizer spares Han characters and kana.
     stop_words : list of str or None
         Leave out these words.
+    smoothing : {"lidstone", "good-turing", "interpolated", "katz"}
+        Textbook models; all but the first are for ``"multinomial"``.
+    alpha : float
+        Textbook models: what Lidstone smoothing adds to each count; by default 1.
+    unknown : {"skip", "smooth"}
+        Textbook models: whether a word that was never learned is passed over or scored.
+    vocabulary_size : int
+        Textbook models: the V of Lidstone's formula; by default the number of features.
     class_prior : mapping, sequence or None
         The classes' shares, by label or in the order of ``classes_``. By default, the data's.
     n_jobs : int or None
@@ -78,8 +93,15 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         refine: bool = False,
         calibrate: bool | None = None,
         tokenizer: str = "auto",
+        ngrams: int | None = None,
+        binary: bool | None = None,
+        min_count: int = 1,
         min_length: int = 1,
         stop_words: Iterable[str] | None = None,
+        smoothing: str | None = None,
+        alpha: float | None = None,
+        unknown: str | None = None,
+        vocabulary_size: int | None = None,
         class_prior: Mapping[Label, float] | Sequence[float] | None = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -87,8 +109,15 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         self.refine = refine
         self.calibrate = calibrate
         self.tokenizer = tokenizer
+        self.ngrams = ngrams
+        self.binary = binary
+        self.min_count = min_count
         self.min_length = min_length
         self.stop_words = stop_words
+        self.smoothing = smoothing
+        self.alpha = alpha
+        self.unknown = unknown
+        self.vocabulary_size = vocabulary_size
         self.class_prior = class_prior
         self.n_jobs = n_jobs
 
@@ -136,6 +165,11 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     def predict_log_proba(self, X: Texts) -> Array:
         """Logarithms of the probabilities, which stay finite where those round to 0."""
         return log_softmax(self._fitted().logits(as_texts(X), self.n_jobs))
+
+    @available_if(lambda self: self.model != "auto")
+    def predict_joint_log_proba(self, X: Texts) -> Array:
+        """A textbook model's ln P(text, class), or its own score if it has none; uncalibrated."""
+        return self._fitted().joint(as_texts(X), self.n_jobs)
 
     def score(self, X: Texts, y: Labels, sample_weight: SampleWeights = None) -> float:
         """The share of texts whose label is predicted."""
@@ -221,6 +255,6 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     def _unchanged(self) -> TextModel:
         """The model, once it is clear that `set_params` has not changed how texts are counted."""
         model, spec = self._fitted(), self._spec()
-        if (spec.tokenizer, spec.refine) != (model.spec.tokenizer, model.spec.refine):
+        if spec.counting != model.spec.counting:
             raise Error("the parameters have changed since the model was fitted: call fit again")
         return replace(model, spec=spec)

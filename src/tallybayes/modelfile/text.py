@@ -32,8 +32,10 @@ def encode(model: TextModel) -> tuple[dict[str, Any], dict[str, Array]]:
         "slopes": model.calibration.slopes,
         "biases": model.calibration.biases_of(model.classes).tolist(),
     }
-    _, totals, cells, vocabulary = model.counts
+    _, totals, cells, vocabulary, support = model.counts
     groups: dict[str, Any] = {"totals": totals, "cells": cells, "vocabulary": vocabulary}
+    if model.spec.needs_support:
+        groups["support"] = support
     arrays = {
         f"{group}.{name}": array
         for group, fields in groups.items()
@@ -63,6 +65,10 @@ def decode(header: dict[str, Any], arrays: dict[str, Array]) -> TextModel:
         Counts(*group("cells", keys="u8", classes="u2", values="i8")),
         Vocabulary(*group("vocabulary", keys="u8", lengths="u1", letters="u4")),
     )
+    if spec.needs_support:
+        counts = counts._replace(
+            support=Counts(*group("support", keys="u8", classes="u2", values="i8"))
+        )
     refinement = None
     if spec.refine:
         lengths, *cells, intercepts = group(
@@ -81,12 +87,13 @@ def decode(header: dict[str, Any], arrays: dict[str, Array]) -> TextModel:
 
 def _is_consistent(model: TextModel) -> bool:
     """Kernels trust their indices, and a checksum only says that the writer meant these bytes."""
-    classes, totals, cells, vocabulary = model.counts
+    classes, totals, cells, vocabulary, support = model.counts
     checks = [
         classes == union(classes),
         all(len(total) == len(classes) for total in totals),
         len(model.calibration.slopes) == len(model.spec.usual_slopes),
         len(cells.keys) == len(cells.classes) == len(cells.values),
+        len(support.keys) == len(support.classes) == len(support.values),
         (cells.classes < len(classes)).all(),
         (cells.keys[:-1] <= cells.keys[1:]).all(),
         len(vocabulary.keys) == len(vocabulary.lengths),
@@ -96,7 +103,8 @@ def _is_consistent(model: TextModel) -> bool:
         margins, intercepts = model.refinement
         checks += [
             len(intercepts) == len(classes),
-            len(margins.offsets) == len(run_offsets(cells.keys)),
+            len(margins.offsets)
+            == len(run_offsets(model.counts.frequent(model.spec.min_count).cells.keys)),
             margins.offsets[-1] == len(margins.classes) == len(margins.values),
             (margins.classes < len(classes)).all(),
         ]

@@ -10,11 +10,10 @@ from tallybayes.core.kernels import kernel, u64
 from tallybayes.core.tally import Tally
 from tallybayes.core.threads import parallel_map
 from tallybayes.text.examples import Examples
-from tallybayes.text.state import UNIT, TextCounts, Totals
+from tallybayes.text.spec import TextSpec
+from tallybayes.text.state import UNIT, TextCounts, check_volume
 from tallybayes.tokens.chunks import chunks_of
-from tallybayes.tokens.features import extract, most_features
 from tallybayes.tokens.keys import token_key
-from tallybayes.tokens.tokenizer import Tokenizer
 from tallybayes.tokens.vocabulary import Notes, Vocabulary, seen_table
 
 
@@ -26,33 +25,40 @@ class Rows(NamedTuple):
     amounts: Array  # what the row adds to each of them
 
 
-def count_batch(
-    examples: Examples, tokenizer: Tokenizer, n_jobs: int | None
-) -> tuple[TextCounts, Rows]:
+def count_batch(examples: Examples, spec: TextSpec, n_jobs: int | None) -> tuple[TextCounts, Rows]:
     texts, classes, labels, weights = examples
     # A row without weight must leave no trace, not even its words.
     if not weights.all():
         texts = [text if weight else "" for text, weight in zip(texts, weights, strict=True)]
-    size = sum(map(len, texts))
-    tally, seen = Tally(most_features(size, len(texts))), seen_table(size)
+    size, tokenizer, kind = sum(map(len, texts)), spec.tokenizer, spec.counted_features
+    tallies = [Tally(kind.most_features(size, len(texts))) for _ in range(1 + spec.needs_support)]
     fingerprints, lengths = np.empty(len(texts), np.uint64), np.empty(len(texts), np.int64)
+    seen = seen_table(size)
 
     def read(rows: slice) -> Vocabulary:
         packed = tokenizer.pack(texts[rows])
         notes = Notes.allocate(seen, len(packed.codes))
-        keys, offsets = extract(packed, tokenizer.rules, notes)
-        tally.add(keys, offsets, rows.start)
+        keys, offsets = kind.extract(packed, tokenizer.rules, notes)
+        for tally in tallies:
+            tally.add(keys, offsets, rows.start)
         _describe(keys, offsets, fingerprints[rows], lengths[rows])
         return notes.written()
 
     vocabulary = Vocabulary.union(parallel_map(read, chunks_of(texts), n_jobs))
-    amounts = _whole(document_amounts(lengths) * weights)
-    totals = Totals(*np.zeros((len(Totals._fields), len(classes)), np.int64))
+    documents = _whole(UNIT * weights)
+    amounts = documents if spec.textbook else _whole(document_amounts(lengths) * weights)
+    check_volume((amounts * lengths.astype(float)).sum())
+    repeats = lengths if spec.textbook and not spec.textbook.binary else lengths > 0
+    totals = TextCounts.empty(classes).totals
     for total, values in zip(
-        totals, (_whole(UNIT * weights), amounts, amounts * lengths), strict=True
+        totals, (documents, amounts * repeats, amounts * lengths), strict=True
     ):
         np.add.at(total, labels, values)
-    counts = TextCounts(classes, totals, tally.counts(labels, amounts, n_jobs), vocabulary)
+    counts = TextCounts(classes, totals, tallies[0].counts(labels, amounts, n_jobs), vocabulary)
+    if spec.needs_support:
+        counts = counts._replace(
+            support=tallies[1].counts(np.zeros_like(labels), documents, n_jobs)
+        )
     return counts, Rows(fingerprints, lengths, amounts)
 
 

@@ -13,14 +13,14 @@ from tallybayes.core.labels import Label, places
 from tallybayes.core.probabilities import softmax
 from tallybayes.text.model import TextModel
 from tallybayes.tokens.features import Features
-from tallybayes.tokens.spelling import Speller, locate_features
+from tallybayes.tokens.spelling import Speller
 
 _SCORES_AT_ONCE = 1 << 20
 
 
 def explain(model: TextModel, text: str) -> Explanation:
     """Features that cover the same words, such as a word and its stem, share one term."""
-    blend, scores = model.blend, model.scorer.scores(model.spec.tokenizer.features([text]))
+    blend, scores = model.blend, model.scorer.scores(model.spec.features([text]))
     logits = blend.logits(scores)
     best, *others = np.argsort(-logits[0], kind="stable").tolist()
     softmax(probabilities := logits.copy())
@@ -29,9 +29,9 @@ def explain(model: TextModel, text: str) -> Explanation:
         return Explanation(label, probability, None, 0.0, 0.0, [], [])
     rival = others[0]
 
-    keys, starts, ends = locate_features(text, model.spec.tokenizer)
-    known = model.scorer.index.find(keys) != model.scorer.index.unknown
-    leads = (blend.slopes * scores.factors[:, 0]) @ _leads(model, keys[known], best, rival)
+    located, starts, ends = model.spec.tokenizer.locate(text, model.spec.scored_features)
+    leads, known = _leads(model, located, best, rival)
+    leads = (blend.slopes * scores.factors[:, 0]) @ leads[:, known]
     weights: dict[str, float] = defaultdict(float)
     spans: dict[str, tuple[int, int]] = {}
     for start, end, lead in sorted(
@@ -53,13 +53,20 @@ def explain(model: TextModel, text: str) -> Explanation:
     )
 
 
-def _leads(model: TextModel, keys: Array, best: int, rival: int) -> Array:
-    """By kind of score, each feature's weight for one class over another, from scoring it alone."""
-    leads, offsets = np.empty((len(model.scorer.tables), len(keys))), np.arange(len(keys) + 1)
+def _leads(model: TextModel, terms: Features, best: int, rival: int) -> tuple[Array, Array]:
+    """Score each term alone: by kind of score, its lead for a class; and whether it counts."""
+    keys, offsets = terms
+    leads, known = (
+        np.empty((len(model.blend.slopes), len(offsets) - 1)),
+        np.empty(len(offsets) - 1, bool),
+    )
     for part in split_rows(offsets, _SCORES_AT_ONCE // len(model.classes)):
-        sums = model.scorer.scores(Features(keys[part], offsets[: len(keys[part]) + 1])).sums
-        leads[:, part] = sums[:, :, best] - sums[:, :, rival]
-    return leads
+        bounds = offsets[part.start : part.stop + 1]
+        sums, factors = model.scorer.scores(
+            Features(keys[bounds[0] : bounds[-1]], bounds - bounds[0])
+        )
+        leads[:, part], known[part] = sums[:, :, best] - sums[:, :, rival], factors[0] > 0
+    return leads, known
 
 
 def top_features(model: TextModel, labels: Sequence[Label], n: int) -> list[list[Term]]:
@@ -70,9 +77,11 @@ def top_features(model: TextModel, labels: Sequence[Label], n: int) -> list[list
     keys = scorer.index.table[scorer.index.slots]
     speller = Speller(model.counts.vocabulary, keys, model.spec.tokenizer)
     totals = np.dot(slopes, [table.times(np.ones(classes)) for table in scorer.tables])
+    totals += slopes[-1] * scorer.absent.sum()
 
     def strongest(label: int) -> list[Term]:
         own = np.dot(slopes, [table.column(label) for table in scorer.tables])
+        own += slopes[-1] * scorer.absent[label]
         leads = own - (totals - own) / max(1, classes - 1)
         found = np.flatnonzero(leads > 0)
         if 0 < n < len(found):

@@ -22,6 +22,7 @@ from tallybayes.text.refinement import Refinement
 from tallybayes.text.scorer import Blend, Scorer, Scores
 from tallybayes.text.spec import TextSpec
 from tallybayes.text.state import TextCounts
+from tallybayes.text.textbook.scorer import TextbookScorer
 from tallybayes.tokens.chunks import chunks_of
 
 Result = TypeVar("Result")
@@ -109,13 +110,16 @@ class TextModel:
         rows = scores.held_out(
             labels, examples.weights * (self.counts.totals.documents[labels] > 0)
         )
-        if self.refinement:
-            rows.scores[0] += self.refinement.intercepts
+        rows.scores[0] += self._intercepts
         return rows
 
     def logits(self, texts: Sequence[str], n_jobs: int | None = None) -> Array:
         """Log probabilities, up to a constant for each row."""
         return _join(self._map_scores(texts, self.blend.logits, n_jobs))
+
+    def joint(self, texts: Sequence[str], n_jobs: int | None = None) -> Array:
+        """A textbook model's own scores, before any calibration."""
+        return _join(self._map_scores(texts, self._plain_blend.logits, n_jobs))
 
     def probabilities(self, texts: Sequence[str], n_jobs: int | None = None) -> Array:
         return _join(self._map_scores(texts, self._probabilities, n_jobs))
@@ -135,7 +139,7 @@ class TextModel:
         return _join(self._map_scores(texts, lambda scores: logits(scores).argmax(axis=1), n_jobs))
 
     @cached_property
-    def blend(self) -> Blend:
+    def log_prior(self) -> Array:
         documents = self.counts.totals.documents
         if not documents.any():
             raise Error("the model has not learned any texts")
@@ -144,22 +148,36 @@ class TextModel:
             shares = prior_shares(self.spec.class_prior, self.classes) * (documents > 0)
             if not shares.any():
                 raise Error("class_prior is 0 for every class that has texts")
-        log_prior = log_shares(shares)
+        return log_shares(shares)
+
+    @cached_property
+    def blend(self) -> Blend:
         slopes = np.array(self.calibration.slopes)
-        baseline = log_prior + self.calibration.biases_of(self.classes)
-        if self.refinement:
-            baseline += slopes[0] * self.refinement.intercepts
-        return Blend(slopes, baseline, log_prior)
+        baseline = self.log_prior + self.calibration.biases_of(self.classes)
+        return Blend(slopes, baseline + slopes[0] * self._intercepts, self.log_prior)
+
+    @cached_property
+    def _plain_blend(self) -> Blend:
+        return Blend(np.ones(1), self.log_prior + self._intercepts, self.log_prior)
 
     @cached_property
     def evidence(self) -> Evidence:
-        return Evidence(self.counts)
+        return Evidence(self.counts.frequent(self.spec.min_count))
 
     @cached_property
-    def scorer(self) -> Scorer:
+    def scorer(self) -> Scorer | TextbookScorer:
+        if self.spec.textbook:
+            return TextbookScorer(self.counts.frequent(self.spec.min_count), self.spec.textbook)
         margins = [self.refinement.weights] if self.refinement else []
         tables = [*margins, self.evidence.weights()]
         return Scorer(self.evidence.index, tables, len(self.classes), self.evidence.live)
+
+    @property
+    def _intercepts(self) -> Array | float:
+        """The part of the first kind of score that does not depend on the text."""
+        if self.spec.textbook and isinstance(self.scorer, TextbookScorer):
+            return self.scorer.intercepts(self.log_prior)
+        return self.refinement.intercepts if self.refinement else 0.0
 
     def _with(self, counts: TextCounts) -> "TextModel":
         """This model with other counts, if its ``class_prior`` suits their classes.
@@ -177,7 +195,7 @@ class TextModel:
     def _map_scores(
         self, texts: Sequence[str], finish: Callable[[Scores], Result], n_jobs: int | None
     ) -> list[Result]:
-        scorer, features = self.scorer, self.spec.tokenizer.features
+        scorer, features = self.scorer, self.spec.features
         chunks = chunks_of(texts, row_cost=len(self.classes))
         return parallel_map(
             lambda rows: finish(scorer.scores(features(texts[rows]))), chunks, n_jobs
@@ -185,7 +203,7 @@ class TextModel:
 
     def _count(self, batches: Iterable[Examples], n_jobs: int | None) -> TextCounts:
         pieces = (piece for batch in batches for piece in batch.batches())
-        return add_all(count_batch(piece, self.spec.tokenizer, n_jobs)[0] for piece in pieces)
+        return add_all(count_batch(piece, self.spec, n_jobs)[0] for piece in pieces)
 
     def _refuse_if_refined(self, action: str) -> None:
         if self.spec.refine:

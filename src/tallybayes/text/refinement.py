@@ -69,7 +69,10 @@ def _matrix(
 
     def read(rows: slice) -> tuple[Array, Array]:
         keys, offsets = tokenizer.features(texts[rows])
-        return numbers.take(index.find(keys)), np.diff(offsets)
+        slots = index.find(keys)
+        if (rare := np.flatnonzero(slots == index.unknown)).size:  # below the ``min_count``
+            slots, offsets = np.delete(slots, rare), offsets - rare.searchsorted(offsets)
+        return numbers.take(slots), np.diff(offsets)
 
     features, lengths = zip(*parallel_map(read, chunks_of(texts), n_jobs), strict=True)
     return _Matrix(np.concatenate(features), offsets_of(np.concatenate(lengths)))

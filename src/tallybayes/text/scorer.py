@@ -57,6 +57,7 @@ class Scorer:
         self._weights = [Weights(index, cells, classes) for cells in tables]
         self._classes = classes
         self._live = live
+        self.absent = np.zeros(classes)  # the weight of a feature for a class that lacks it
 
     def scores(self, features: Features) -> Scores:
         keys, offsets = features

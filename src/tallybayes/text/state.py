@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallybayes.core.arrays import Array
+from tallybayes.core.arrays import Array, is_among, run_offsets
 from tallybayes.core.counts import Counts
 from tallybayes.core.errors import Error
 from tallybayes.core.labels import Classes, check_total_weight, places, union
@@ -14,11 +14,16 @@ from tallybayes.tokens.vocabulary import Vocabulary
 UNIT = 1 << 20
 
 
+def check_volume(volume: float) -> None:
+    if volume >= 1 << 62:
+        raise Error("the texts, times their sample weights, hold more words than can be counted")
+
+
 class Totals(NamedTuple):
     """One int64 for each class."""
 
     documents: Array  # their sample weights, times UNIT
-    amounts: Array  # what its documents each add to a feature
+    amounts: Array  # the most that its documents can have added to one feature
     volumes: Array  # the sum of its cells
 
 
@@ -29,6 +34,8 @@ class TextCounts(NamedTuple):
     totals: Totals
     cells: Counts
     vocabulary: Vocabulary
+    # The documents with each feature, where cells do not tell and a ``min_count`` has to know.
+    support: Counts = Counts.allocate(0)
 
     @classmethod
     def empty(cls, classes: Classes = ()) -> "TextCounts":
@@ -47,11 +54,13 @@ class TextCounts(NamedTuple):
         if not (self.classes and other.classes):
             return self if self.classes else other
         check_total_weight(self.documents + other.documents)
+        check_volume(sum(part.totals.volumes.sum(dtype=float) for part in (self, other)))
         classes = union(self.classes, other.classes)
         left, right = self._under(classes), other._under(classes)
         totals = Totals(*np.add(left.totals, right.totals))
         vocabulary = Vocabulary.union([left.vocabulary, right.vocabulary])
-        return TextCounts(classes, totals, left.cells.plus(right.cells), vocabulary)
+        cells, support = left.cells.plus(right.cells), left.support.plus(right.support)
+        return TextCounts(classes, totals, cells, vocabulary, support)
 
     def minus(self, other: "TextCounts", *, keep_classes: bool = False) -> "TextCounts":
         """Take documents out, with the words and the classes that only they had."""
@@ -75,11 +84,23 @@ class TextCounts(NamedTuple):
             Totals(*np.array(totals)[:, kept]),
             cells.renumber(np.cumsum(kept) - 1),
             self.vocabulary.among(cells.keys),
+            self.support.plus(other.support, sign=-1),
         )
+
+    def frequent(self, min_count: int) -> "TextCounts":
+        """Only the cells of features that occur so often over all classes. The totals stay."""
+        if min_count == 1 or not self.cells.size:
+            return self
+        keys, _, values = self.support if self.support.size else self.cells
+        starts = run_offsets(keys)[:-1]
+        common = keys[starts[np.add.reduceat(values, starts) >= min_count * UNIT]]
+        return self._replace(cells=self.cells.select(is_among(self.cells.keys, common)))
 
     def _under(self, classes: Classes) -> "TextCounts":
         """The same counts, numbered by a longer list of classes."""
         numbers = places(self.classes, classes)
         totals = np.zeros((len(Totals._fields), len(classes)), np.int64)
         totals[:, numbers] = self.totals
-        return TextCounts(classes, Totals(*totals), self.cells.renumber(numbers), self.vocabulary)
+        return self._replace(
+            classes=classes, totals=Totals(*totals), cells=self.cells.renumber(numbers)
+        )

@@ -18,7 +18,7 @@ from tallybayes.text.refinement import refine
 from tallybayes.text.sample import ENOUGH_ROWS, Sample
 from tallybayes.text.scorer import Scores
 from tallybayes.text.spec import TextSpec
-from tallybayes.text.state import TextCounts
+from tallybayes.text.state import UNIT, TextCounts
 from tallybayes.tokens.chunks import chunks_of
 
 _FOLDS = 5
@@ -28,7 +28,7 @@ def fit(spec: TextSpec, batches: Iterable[Examples], n_jobs: int | None = None) 
     """Train in one pass. Unless the model is refined, only one batch is held at a time."""
     pieces = (piece for batch in batches for piece in batch.batches())
     model = (_fit_refined if spec.refine else _fit_counts)(spec, pieces, n_jobs)
-    _ = model.blend  # a class_prior that does not suit the classes fails now, not on first use
+    _ = model.log_prior  # a class_prior that does not suit the classes fails now, not on first use
     return model
 
 
@@ -37,13 +37,16 @@ def _fit_counts(spec: TextSpec, batches: Iterable[Examples], n_jobs: int | None)
 
     def count_each() -> Iterator[TextCounts]:
         for batch in batches:
-            counts, rows = count_batch(batch, spec.tokenizer, n_jobs)
+            counts, rows = count_batch(batch, spec, n_jobs)
             if spec.is_calibrated:
                 samples[:] = [Sample.merge([*samples, Sample.of(batch, rows)])]
             yield counts
 
     model = _model_of(spec, add_all(count_each()))
-    return model.calibrated_on(_left_out(model, samples[0], n_jobs)) if samples else model
+    if not samples:
+        return model
+    rows = (_held_out_in_turn if spec.textbook else _left_out)(model, samples[0], n_jobs)
+    return model.calibrated_on(rows) if rows else model
 
 
 def _model_of(spec: TextSpec, counts: TextCounts) -> TextModel:
@@ -52,7 +55,7 @@ def _model_of(spec: TextSpec, counts: TextCounts) -> TextModel:
     return replace(TextModel.empty(spec), counts=counts)
 
 
-def _left_out(model: TextModel, sample: Sample, n_jobs: int | None) -> HeldOut:
+def _left_out(model: TextModel, sample: Sample, n_jobs: int | None) -> HeldOut | None:
     (texts, classes, labels, weights), amounts = sample.for_model(model.classes)
     scorer, features = LeaveOneOut(model.evidence), model.spec.tokenizer.features
 
@@ -61,6 +64,18 @@ def _left_out(model: TextModel, sample: Sample, n_jobs: int | None) -> HeldOut:
 
     chunks = chunks_of(texts, row_cost=len(classes))
     return Scores.join(parallel_map(score, chunks, n_jobs)).held_out(labels, weights)
+
+
+def _held_out_in_turn(model: TextModel, sample: Sample, n_jobs: int | None) -> HeldOut | None:
+    """Smoothers have no formula for leaving one row out, so fifths are subtracted in turn."""
+    examples, amounts = sample.for_model(model.classes)
+    examples, parts = examples._replace(weights=amounts / UNIT), []
+    for fold in range(min(_FOLDS, len(amounts))):
+        tested = examples.select(np.arange(fold, len(amounts), _FOLDS))
+        rest = model.counts.minus(count_batch(tested, model.spec, n_jobs)[0], keep_classes=True)
+        if rest.documents:
+            parts.append(replace(model, counts=rest).held_out(tested, n_jobs))
+    return HeldOut.join(parts) if parts else None
 
 
 def _fit_refined(spec: TextSpec, batches: Iterable[Examples], n_jobs: int | None) -> TextModel:
@@ -72,13 +87,13 @@ def _fit_refined(spec: TextSpec, batches: Iterable[Examples], n_jobs: int | None
         for batch in batches:
             if (size := size + sum(map(len, batch.texts))) > MAX_REFINED_CHARACTERS:
                 raise Error(f"refining takes at most {MAX_REFINED_CHARACTERS:,} characters of text")
-            counts, rows = count_batch(batch, spec.tokenizer, n_jobs)
+            counts, rows = count_batch(batch, spec, n_jobs)
             kept.append(batch)
             fingerprints.append(rows.fingerprints)
             yield counts
 
     def refined(counts: TextCounts, rows: Examples) -> TextModel:
-        refinement = refine(rows, Evidence(counts), spec.tokenizer, n_jobs)
+        refinement = refine(rows, Evidence(counts.frequent(spec.min_count)), spec.tokenizer, n_jobs)
         return replace(_model_of(spec, counts), refinement=refinement)
 
     counts = _model_of(spec, add_all(count_each())).counts
@@ -93,7 +108,7 @@ def _fit_refined(spec: TextSpec, batches: Iterable[Examples], n_jobs: int | None
             examples.select(np.flatnonzero(rows)) for rows in (folds == fold, folds != fold)
         )
         if tested.texts and trained.texts:
-            parts = (count_batch(batch, spec.tokenizer, n_jobs)[0] for batch in tested.batches())
+            parts = (count_batch(batch, spec, n_jobs)[0] for batch in tested.batches())
             rest = counts.minus(add_all(parts), keep_classes=True)
             held_out.append(refined(rest, trained).held_out(tested, n_jobs))
         if sum(len(part.labels) for part in held_out) >= ENOUGH_ROWS:

@@ -24,10 +24,18 @@ _KEPT_CHARACTERS = 1 << 18
 
 
 class Features(NamedTuple):
-    """The distinct feature keys of consecutive texts."""
+    """The feature keys of consecutive texts."""
 
     keys: Array
     offsets: Array
+
+
+class Located(NamedTuple):
+    """The terms of one text, each as a row of features, with the letters that it covers."""
+
+    terms: Features
+    starts: Array
+    ends: Array
 
 
 class Occurrences(NamedTuple):
@@ -46,13 +54,13 @@ class Workspace(NamedTuple):
 
     @classmethod
     def allocate(cls, longest: int) -> "Workspace":
-        size, features = longest + 1, most_features(longest, 1)
+        size, features = longest + 1, _most_features(longest, 1)
         tokens = Tokens(*(np.empty(size, kind) for kind in ("u4", "u8", "u4", "u4", "u8")))
         occurrences = Occurrences(np.empty(features, np.uint64), np.empty(features, np.uint32))
         return cls(tokens, occurrences, np.empty(1 << set_bits(features), np.uint64))
 
 
-def most_features(size: int, texts: int) -> int:
+def _most_features(size: int, texts: int) -> int:
     """An upper bound for ``size`` characters: in Chinese, each gives a token, pair and triple."""
     return 3 * (size + texts)
 
@@ -60,18 +68,39 @@ def most_features(size: int, texts: int) -> int:
 _kept = threading.local()
 
 
-def extract(packed: Packed, rules: Rules, notes: Notes = NO_NOTES) -> Features:
-    """The features of each text. With ``notes``, also write down how new words are spelled."""
-    codes, bounds, longest = packed
+def workspace_for(longest: int) -> Workspace:
     workspace = getattr(_kept, "workspace", None)
     if workspace is None or len(workspace.tokens.keys) <= longest:
         workspace = Workspace.allocate(longest + min(longest, _KEPT_CHARACTERS))
         if longest <= _KEPT_CHARACTERS:
             _kept.workspace = workspace
-    keys = np.empty(most_features(len(codes), len(bounds)), np.uint64)
-    offsets = np.empty(len(bounds), np.int64)
-    size = _extract(codes, bounds, rules, workspace, notes, keys, offsets)
-    return Features(keys[:size], offsets)
+    return workspace
+
+
+class DefaultFeatures(NamedTuple):
+    """The features of ``model="auto"``. `Ngrams` has the same methods."""
+
+    def most_features(self, characters: int, texts: int) -> int:
+        return _most_features(characters, texts)
+
+    def extract(self, packed: Packed, rules: Rules, notes: Notes = NO_NOTES) -> Features:
+        """The features of each text. With ``notes``, also write down how new words are spelled."""
+        codes, bounds, longest = packed
+        keys = np.empty(_most_features(len(codes), len(bounds)), np.uint64)
+        offsets = np.empty(len(bounds), np.int64)
+        size = _extract(codes, bounds, rules, workspace_for(longest), notes, keys, offsets)
+        return Features(keys[:size], offsets)
+
+    def locate(self, packed: Packed, rules: Rules) -> Located:
+        """Each distinct feature of one text, where it first stands."""
+        tokens, occurrences = trace(packed, rules)
+        keys, firsts = np.unique(occurrences.keys, return_index=True)
+        token, kind = np.divmod(occurrences.origins[firsts].astype(np.int64), KINDS)
+        first = (token - np.isin(kind, (PAIR, TRIPLE))).clip(min=0)
+        last = (token + (kind == TRIPLE)).clip(max=len(tokens.keys) - 1)
+        return Located(
+            Features(keys, np.arange(len(keys) + 1)), tokens.starts[first], tokens.ends[last]
+        )
 
 
 def expect_characters(characters: int) -> None:
@@ -83,7 +112,7 @@ def trace(packed: Packed, rules: Rules) -> tuple[Tokens, Occurrences]:
     """The tokens of a single text, and where each of its features comes from."""
     workspace = Workspace.allocate(packed.longest)
     workspace.occurrences.origins[:] = unused = np.iinfo(np.uint32).max
-    keys = np.empty(most_features(packed.longest, 1), np.uint64)
+    keys = np.empty(_most_features(packed.longest, 1), np.uint64)
     _extract(packed.codes, packed.offsets, rules, workspace, NO_NOTES, keys, np.empty(2, np.int64))
     (letters, hashes, starts, ends, token_keys), (keys, origins), _ = workspace
     origins = origins[origins != unused]

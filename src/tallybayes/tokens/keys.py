@@ -1,5 +1,7 @@
 """The 64-bit keys that stand for features. Model files store them, so they never change."""
 
+from typing import Any
+
 from tallybayes.core.kernels import helper, u64
 
 # Arbitrary constants with the top bit set, so that Numba takes them as unsigned.
@@ -35,13 +37,13 @@ def stem_key(state: int) -> int:
 
 
 @helper
-def chain(head: int, token: int) -> int:
+def chain(head: Any, token: Any) -> Any:
     """The key of a token or sequence followed by one more token."""
     return u64((head & HEAD_BITS) * _CHAIN_FACTOR + token)
 
 
-def unchain(key: int, token: int) -> int:
-    """The `HEAD_BITS` of the head, if ``key`` ends in ``token``.
+def unchain(key: Any, token: Any) -> Any:
+    """The `HEAD_BITS` of the head, if ``key`` ends in ``token``. Takes arrays too.
 
     This is why a model needs the spelling of its tokens only, and not of their sequences.
     """

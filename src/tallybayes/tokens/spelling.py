@@ -7,8 +7,7 @@ import numpy as np
 
 from tallybayes.core.arrays import Array, offsets_of
 from tallybayes.tokens import characters
-from tallybayes.tokens.alignment import letter_spans
-from tallybayes.tokens.features import KINDS, PAIR, STEM_LETTERS, TRIPLE, trace
+from tallybayes.tokens.features import STEM_LETTERS
 from tallybayes.tokens.keys import (
     EMPTY_HASH,
     END,
@@ -80,14 +79,3 @@ class Speller:
             codes = self._vocabulary.letters[self._offsets[words] + letter].astype(np.uint64)
             states = with_letter(states, codes)  # type: ignore[arg-type]
         return words, np.asarray(stem_key(states))  # type: ignore[arg-type]
-
-
-def locate_features(text: str, tokenizer: Tokenizer) -> tuple[Array, Array, Array]:
-    """The distinct features of a text, and where the words of each first start and end in it."""
-    tokens, occurrences = trace(tokenizer.pack([text]), tokenizer.rules)
-    keys, firsts = np.unique(occurrences.keys, return_index=True)
-    token, kind = np.divmod(occurrences.origins[firsts].astype(np.int64), KINDS)
-    first = (token - np.isin(kind, (PAIR, TRIPLE))).clip(min=0)
-    last = (token + (kind == TRIPLE)).clip(max=len(tokens.keys) - 1)
-    starts, ends = np.array(letter_spans(text), np.int64).reshape(-1, 2).T
-    return keys, starts[tokens.starts[first]], ends[tokens.ends[last] - 1]

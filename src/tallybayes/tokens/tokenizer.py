@@ -3,19 +3,24 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from tallybayes.core.errors import Error
+from tallybayes.core.parameters import choice, whole_number
 from tallybayes.tokens import characters
-from tallybayes.tokens.features import Features, extract, trace
+from tallybayes.tokens.alignment import letter_spans
+from tallybayes.tokens.features import DefaultFeatures, Features, Located, trace
 from tallybayes.tokens.keys import chain
+from tallybayes.tokens.ngrams import Ngrams
 from tallybayes.tokens.packing import Packed, pack
 from tallybayes.tokens.scanner import Rules
 
 NAMES = ("auto", "whitespace", "jieba")
+
+FeatureKind = DefaultFeatures | Ngrams
+DEFAULT_FEATURES = DefaultFeatures()
 
 
 @dataclass(frozen=True)
@@ -29,16 +34,16 @@ class Tokenizer:
     @classmethod
     def checked(cls, name: Any, min_length: Any, stop_words: Any) -> "Tokenizer":
         """Build one from settings as a user gave them."""
-        if name not in NAMES:
-            raise Error(f"tokenizer must be one of {', '.join(NAMES)}, not {name!r}")
-        if not isinstance(min_length, Integral) or not 1 <= int(min_length) < 1 << 31:
-            raise Error(f"min_length must be a whole number from 1 up, not {min_length!r}")
         if isinstance(stop_words, str) or not isinstance(stop_words, Iterable | None):
             raise Error(f"stop_words must be a list of words, not {stop_words!r}")
         words = [] if stop_words is None else list(stop_words)
         if not all(isinstance(word, str) for word in words):
             raise Error("stop_words must hold only strings")
-        return cls(name, int(min_length), tuple(sorted(set(map(str, words)))))
+        return cls(
+            choice("tokenizer", name, NAMES),
+            whole_number("min_length", min_length),
+            tuple(sorted(set(map(str, words)))),
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Without the cached rules, whose table belongs to this process.
@@ -61,8 +66,14 @@ class Tokenizer:
     def pack(self, texts: Sequence[str]) -> Packed:
         return pack(_segment(texts) if self.name == "jieba" else texts)
 
-    def features(self, texts: Sequence[str]) -> Features:
-        return extract(self.pack(texts), self.rules)
+    def features(self, texts: Sequence[str], kind: FeatureKind = DEFAULT_FEATURES) -> Features:
+        return kind.extract(self.pack(texts), self.rules)
+
+    def locate(self, text: str, kind: FeatureKind = DEFAULT_FEATURES) -> Located:
+        """The terms of a text, with their places in it as it was written."""
+        terms, starts, ends = kind.locate(self.pack([text]), self.rules)
+        spans = np.array(letter_spans(text), np.int64).reshape(-1, 2)
+        return Located(terms, spans[starts, 0], spans[ends - 1, 1])
 
     def _token_keys(self, word: str) -> list[int]:
         plain = replace(self, min_length=1, stop_words=())

@@ -1,0 +1,1 @@
+"""The textbook models: multinomial, Bernoulli, complement and log1p, with four smoothers."""
