@@ -219,6 +219,22 @@ def test_filter_asks_for_another_try_when_it_cannot_write():
     assert (done.returncode, done.stderr) == (75, b"Error: No space left on device\n")
 
 
+def test_a_write_that_is_cut_short_is_a_failure_also_when_unbuffered():
+    limited = (
+        "sh",
+        "-c",
+        'ulimit -f 40; exec "$@" > out',
+        "sh",
+        *COMMAND,
+        "mail",
+        "filter",
+        *STORE,
+    )
+    env = {"PYTHONUNBUFFERED": 1, "PYTHONDONTWRITEBYTECODE": 1}
+    done = spawn(*limited, input="\n" + "word " * 20_000, env=env, check=False)
+    assert (done.returncode, done.stderr) == (75, "Error: File too large\n")
+
+
 @pytest.mark.skipif(not shutil.which("procmail"), reason="needs procmail")
 def test_the_manuals_procmail_recipe(tmp_path, store):
     (recipe,) = re.findall(

@@ -243,3 +243,14 @@ def test_accuracy_on_the_public_mail(tmp_path):
     english = [figures for (corpus, _), figures in results.items() if corpus == "spamassassin"]
     assert sum(figures.ham_lost for figures in english) <= 2
     assert sum(figures.spam_missed for figures in english) <= 318 / 2
+
+
+@pytest.mark.parametrize(
+    "damage",
+    ["UPDATE facts SET value = -500", "UPDATE ledger SET label = 7", "UPDATE ledger SET keys = 5"],
+)
+def test_a_store_with_impossible_content_is_called_damaged(damage, store):
+    with closing(sqlite3.connect(store)) as connection, connection:
+        connection.execute(damage)
+    with pytest.raises(Error, match="damaged"):
+        contents(store)

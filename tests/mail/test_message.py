@@ -146,6 +146,21 @@ HUGE = {
     "many headers": lambda: b"".join(b"H%d: x\n" % n for n in range(500_000)) + b"\n" + WORDS,
     "encoded words": lambda: b"Subject: " + b" =?a?b?" * 100_000 + b"\n\n" + WORDS,
     "open tags": lambda: b"Content-Type: text/html\n\n" + WORDS + b"<div>" * 400_000,
+    "reopened tags": lambda: (
+        b"Content-Type: text/html\n\n<p>"
+        + WORDS
+        + b"".join(b"<b a=%d>" % n for n in range(2500))
+        + b"<p>x" * 2500
+    ),
+    "8-bit headers": lambda: b"X-A: \xf7\xdb\xd3\xef\x81\n" * 70_000 + b"\n" + WORDS,
+    "encoded message": lambda: (
+        MULTIPART % 0
+        + b"--b0_\n\n"
+        + WORDS
+        + b"--b0_\nContent-Type: message/rfc822\nContent-Transfer-Encoding: base64\n\n"
+        + base64.encodebytes(b"Subject: " + b"=?a " * 500_000 + b"\n\nx")
+    ),
+    "codec fault": lambda: b"\n\x1b.J\x1bNa\xf7\xdb\xd3\xef " + WORDS * 9,
     "marks": lambda: b"\n" + WORDS + "\u0301\u0316".encode() * 500_000,
 }
 
@@ -234,3 +249,24 @@ def test_identity_survives_delivery_and_tells_messages_apart():
         b"b",
     ]
     assert len({Message(data).identity for data in [original, *others]}) == 6
+
+
+@pytest.mark.parametrize(
+    "tag", ["[SPAM] ", "SPAM: ", "[Possible Spam] ", "[!! SPAM] [EXT] ", "***UNCHECKED*** "]
+)
+@pytest.mark.parametrize("subject", ["Hello", "***FREE***", "Spam and eggs"])
+def test_a_tag_before_the_subject_keeps_the_identity(tag, subject):
+    assert Message(message("x", tag + subject)).identity == Message(message("x", subject)).identity
+
+
+def test_a_forged_verdict_cannot_hide_behind_a_line_that_only_looks_blank():
+    assert raw.with_verdict(b"A: x\n\r\nX-Tallybayes: ham\n\nbody", None) == b"A: x\n\r\n\nbody"
+
+
+def test_filtering_twice_keeps_a_last_line_that_looks_like_a_continuation():
+    assert raw.with_verdict(raw.with_verdict(b" hello", "ham"), None) == b" hello"
+
+
+def test_a_message_that_trips_a_parser_is_still_read(monkeypatch):
+    monkeypatch.setattr("tallybayes.mail.charsets.decode", lambda *_: 1 / 0)
+    assert text_of(message("just words")) == "just words"

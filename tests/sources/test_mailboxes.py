@@ -35,7 +35,8 @@ def test_an_mbox_written_by_the_standard_library_gives_its_messages(
 
 def test_an_unquoted_from_in_a_body_starts_no_message(tmp_path):
     (path := tmp_path / "box").write_bytes(
-        b"From a Mon Jan 1 10:00:00 2024\n" + message("Hi\n\nFrom now on\nwe meet")
+        b"From a Mon Jan 1 10:00:00 2024\n"
+        + message("Hi\n\nFrom our site:\nhttp://example.org/\n\nFrom me\nNote: x")
     )
     assert len(read(path)) == 1
 
@@ -62,6 +63,7 @@ def test_a_folder_is_read_in_order_past_what_is_no_message(tmp_path, caplog):
     }.items():
         (tmp_path / name).write_bytes(data)
     (tmp_path / "loop").symlink_to(tmp_path)
+    (tmp_path / "self").symlink_to("self")
     (tmp_path / "gone").symlink_to("nowhere")
     assert [mail.raw for mail in read(tmp_path)] == [ham(0), ham(1), ham(2)]
-    assert caplog.text.count("could not be read") == 2
+    assert caplog.text.count("could not be read") == 3

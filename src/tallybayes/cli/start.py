@@ -15,7 +15,15 @@ def run() -> None:
     # Threads that feed worker processes need the GIL often and briefly.
     sys.setswitchinterval(0.0005)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # it may not be able to show Chinese
+        # Buffered even under PYTHONUNBUFFERED, where a short write would pass for a whole one.
+        # Escapes stand in for what its encoding lacks.
+        sys.stdout = open(  # noqa: SIM115
+            sys.stdout.fileno(),
+            "w",
+            encoding=sys.stdout.encoding,
+            errors="backslashreplace",
+            closefd=False,
+        )
     try:
         # This runs for every message delivered, and importing Click would double its time.
         if sys.argv[1:3] == ["mail", "filter"] and not {"-h", "--help"} & set(sys.argv):

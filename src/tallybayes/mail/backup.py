@@ -31,10 +31,9 @@ def export(store: Store, file: BinaryIO) -> None:
 
     with store.reading() as transaction:
         write(format=_FORMAT, version=_VERSION, settings=transaction.settings._asdict())
-        for identity, label, keys in transaction.connection.execute(
-            "SELECT * FROM ledger ORDER BY identity"
-        ):
-            write(identity=identity.hex(), label=LABELS[label], keys=b64encode(keys).decode())
+        for row in transaction.connection.execute("SELECT * FROM ledger ORDER BY identity"):
+            identity, label, keys = Entry.of_row(*row)
+            write(identity=identity.hex(), label=LABELS[label == 1], keys=b64encode(keys).decode())
     write(sha256=digest.hexdigest())
 
 

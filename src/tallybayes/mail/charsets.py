@@ -29,7 +29,7 @@ def decode(data: bytes, label: str) -> str:
         sign = data.translate(_IS_HIGH).find(_NOT_WESTERN)
         if sign >= 0:
             start = max(data.rfind(b"\n", 0, sign) + 1, sign - _SAMPLE_BYTES)
-            return data.decode(_detect(data[start : sign + _SAMPLE_BYTES]), "replace")
+            return _detected(data, data[start : sign + _SAMPLE_BYTES])
         if codec == "utf-8":
             return data.decode(_WESTERN, "replace")
     return text
@@ -51,8 +51,13 @@ def _is_garbled(text: str) -> bool:
     )
 
 
-def _detect(sample: bytes) -> str:
+def _detected(data: bytes, sample: bytes) -> str:
     import chardet
 
-    era = chardet.EncodingEra.MODERN_WEB
-    return chardet.detect(sample, encoding_era=era, prefer_superset=True)["encoding"] or _WESTERN
+    try:
+        found = chardet.detect(
+            sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
+        )
+        return data.decode(found["encoding"] or _WESTERN, "replace")
+    except RuntimeError:  # Python's ISO-2022 codecs raise this on some escapes
+        return data.decode(_WESTERN, "replace")

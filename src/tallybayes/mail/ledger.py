@@ -7,7 +7,7 @@ so it is exact whatever delivery, or a later tallybayes, has done to the message
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,6 +34,16 @@ class Entry(NamedTuple):
     identity: bytes
     label: int | None  # its place in `LABELS`; None asks for it to be unlearned
     keys: bytes = b""
+
+    @classmethod
+    def of_row(cls, identity: Any, label: Any, keys: Any) -> "Entry":
+        if (
+            (type(identity), type(keys)) != (bytes, bytes)
+            or label not in (0, 1)
+            or len(keys) % KEY_BYTES
+        ):
+            raise sqlite3.DatabaseError("an entry of its ledger is malformed")
+        return cls(identity, label, keys)
 
 
 def entries_of(
@@ -75,10 +85,8 @@ def update(transaction: Transaction, entries: Iterable[Entry]) -> Counter[str]:
     added, removed = [], []
     for entry in entries:
         row = execute("SELECT * FROM ledger WHERE identity = ?", entry[:1]).fetchone()
-        old = row and Entry(*row)
+        old = row and Entry.of_row(*row)
         if old and old.label != entry.label:
-            if old.label not in (0, 1) or len(old.keys) % KEY_BYTES:
-                raise sqlite3.DatabaseError("an entry of its ledger is malformed")
             execute("DELETE FROM ledger WHERE identity = ?", entry[:1])
             removed.append(old)
         if entry.label is None:

@@ -15,14 +15,21 @@ _BEFORE_BLOCK = re.compile(
     r"|ul|o(?:l|ption)|center|section|article|footer)\b)",
     re.IGNORECASE | re.ASCII,
 )
+# HTML reopens these in every paragraph until they close, which takes quadratic time and memory.
+# Under another name they give the same text.
+_BEFORE_FORMATTING = re.compile(
+    r"<(?=(?:[abisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s/>])", re.IGNORECASE | re.ASCII
+)
+_HARMLESS_TAGS = 600
 
 
 def split_html(html: str) -> tuple[str, list[str]]:
     """The text, and what stands inside each opening tag."""
     html = html[:MAX_HTML_CHARACTERS]
-    if len(html) > MAX_HTML_TAGS and html.count("<") > MAX_HTML_TAGS:
+    if (tags := html.count("<")) > MAX_HTML_TAGS:
         html = "<".join(html.split("<", MAX_HTML_TAGS)[:-1])
-    document = LexborHTMLParser(_BEFORE_BLOCK.sub(" <", html))
+    plain = _BEFORE_FORMATTING.sub("<x", html) if tags > _HARMLESS_TAGS else html
+    document = LexborHTMLParser(_BEFORE_BLOCK.sub(" <", plain))
     document.strip_tags(["script", "style"])
     text = document.text()
     if len(text) > MAX_BODY_CHARACTERS:  # then indentation must not use up what is read

@@ -25,6 +25,10 @@ _BASE64_LINES = re.compile(rb"\s*+(?:[A-Za-z0-9+/]{4}\s*+)*+(?:[A-Za-z0-9+/]{2}[
 _MIME_LINES = re.compile(rb"\n(?:--|Content-).*+")
 _MOST_BYTES_PER_CHARACTER = 4
 _HARMLESS_BYTES = 20_000
+_MOST_REDECODED = 100  # since each may need its charset detected
+_FORWARDED = re.compile(rb"/[Rr][Ff][Cc]822")
+_BLANK_LINE = re.compile(rb"\n\r?\n")
+_ENCODINGS = re.compile(rb"base64|quoted-printable", re.IGNORECASE)
 
 
 class Message:
@@ -39,11 +43,19 @@ class Message:
         self._charset = ""  # the first one named, which raw headers are likely to be in too
         self._text_room, self._html_room = MAX_BODY_CHARACTERS, MAX_HTML_CHARACTERS
         head, self._body = raw.split(data)
-        head, body = _within_limits(head, self._body)
+        self._headers_to_redecode = _MOST_REDECODED
+        try:
+            self._read_all(*_within_limits(head, self._body))
+        except (ArithmeticError, LookupError, RuntimeError, ValueError):
+            # What trips a parser must not stop a run, or keep a message from being delivered.
+            self.structure.append("broken:unreadable")
+            self.texts = self.texts or [self._body[:MAX_BODY_CHARACTERS].decode("latin-1")]
+
+    def _read_all(self, head: bytes, body: bytes) -> None:
         if not body.startswith((b"\n", b"\r\n")):
             self.structure.append("broken:headers" if head and body else "bare")
             body = b"\n" + body
-        if root := _parse(head + body):
+        if root := _parse(_without_encoded_messages(head + body)):
             self.headers = _lowered(root.headers)
             self._read(root, self.headers, body)
             for part in islice(_descendants(root), MAX_PARTS) if root.children else ():
@@ -107,8 +119,9 @@ class Message:
     def _redecode(self, value: str) -> str:
         """The parser reads raw 8-bit headers as Latin-1, which gives their bytes back."""
         value = value[:MAX_HEADER_CHARACTERS]
-        if value.isascii() or max(value) > "\xff":
+        if value.isascii() or max(value) > "\xff" or not self._headers_to_redecode:
             return value
+        self._headers_to_redecode -= 1
         return charsets.decode(value.encode("latin-1"), self._charset)
 
 
@@ -136,6 +149,22 @@ def _few_encoded_words(data: bytes) -> bytes:
         return data
     *kept, rest = data.split(b"=?", MAX_ENCODED_WORDS)
     return b"=?".join([*kept, rest.replace(b"=?", b"= ?")])
+
+
+def _without_encoded_messages(data: bytes) -> bytes:
+    """The parser would unpack a large forwarded message that is encoded, past all the limits.
+
+    MIME forbids encoding one, so it is made an attachment of another type.
+    """
+    if len(data) < _HARMLESS_BYTES or not _FORWARDED.search(data):
+        return data
+    blocks = _BLANK_LINE.split(data)
+    if not any(_FORWARDED.search(block) and _ENCODINGS.search(block) for block in blocks):
+        return data
+    return b"\n\n".join(
+        _FORWARDED.sub(b"/encoded", block) if _ENCODINGS.search(block) else block
+        for block in blocks
+    )
 
 
 def _lowered(headers: Headers) -> Headers:

@@ -9,13 +9,15 @@ VERDICT_HEADER = "X-Tallybayes"
 _ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?+(?:From (?![ \t]*:).*+\n)?+")
 _HEADERS = re.compile(rb"(?:[!-9;-~]++[ \t]*+:.*+\n?+(?:[ \t].*+\n?+)*+)*+")
 _STRAY_CONTINUATIONS = re.compile(rb"(?:[ \t].*+\n)*+")
-_BLANK_LINE = re.compile(rb"^\r?\n", re.MULTILINE)
 _VERDICTS = re.compile(
-    rb"^%s[ \t]*:.*+\n?+(?:[ \t].*+\n?+)*+" % VERDICT_HEADER.encode(), re.IGNORECASE | re.MULTILINE
+    rb"^%s[ \t]*:.*+\n?+(?:[ \t].*+\n)*+" % VERDICT_HEADER.encode(), re.IGNORECASE | re.MULTILINE
 )
 _QUOTED_FROM = re.compile(rb"\n>++From ")
+# What filters put before a subject, once its white space is gone: [SPAM], ***UNCHECKED***, SPAM:
 _SUBJECT_TAGS = re.compile(
-    r"^(?:[\[*{(]++(?:spam|junk|bulk|ext)[^\]*})]{0,20}[\]*})]++:?)+", re.IGNORECASE
+    r"^\W*+(?:(?:suspected|possible|probable)?+(?:spam|junk|bulk|ext(?:ernal)?|unchecked)"
+    r"[\d.?]*+[\]*}):]\W*+)*+",
+    re.IGNORECASE,
 )
 _IDENTITY_BYTES = 16
 
@@ -57,10 +59,10 @@ def identity(headers: Mapping[str, Sequence[str]], body: bytes) -> bytes:
 def with_verdict(raw: bytes, verdict: str | None) -> bytes:
     """Replace any verdict header, which a sender may have forged. All other bytes stay."""
     start = start_of_headers(raw)
-    # Up to the first blank line, and not only the well-formed headers: delivery rules look so far.
-    blank = _BLANK_LINE.search(raw, start)
-    end = blank.start() if blank else len(raw)
     line_end = raw.find(b"\n", start)
     newline = "\r\n" if line_end > 0 and raw[line_end - 1] == ord("\r") else "\n"
+    # As far as delivery rules look: to the first blank line, past headers that are malformed.
+    blank = re.compile(rb"^\n" if newline == "\n" else rb"^\r?\n", re.MULTILINE).search(raw, start)
+    end = blank.start() if blank else len(raw)
     header = f"{VERDICT_HEADER}: {verdict}{newline}" if verdict else ""
     return b"".join([raw[:start], header.encode(), _VERDICTS.sub(b"", raw[start:end]), raw[end:]])

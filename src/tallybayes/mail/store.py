@@ -43,6 +43,9 @@ class Transaction:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
         facts = dict(connection.execute("SELECT name, value FROM facts"))
+        for name, value in facts.items():
+            if not isinstance(value, int | float) or (name in Totals._fields and value < 0):
+                raise sqlite3.DatabaseError(f"its {name} is {value!r}")
         self.totals = Totals(**{name: facts[name] for name in facts.keys() & Totals._fields})
         self.settings = Settings(**{name: facts[name] for name in facts.keys() & Settings._fields})
 

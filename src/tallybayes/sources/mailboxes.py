@@ -19,7 +19,11 @@ _GZIP_SIGNATURE = b"\x1f\x8b"
 # What mail programs keep beside their mboxes.
 _INDEXES = (".msf", ".lock", ".index", ".cache", ".uidlist", "msgFilterRules.dat")
 _MBOX_START = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]*(?=From (?![ \t]*:))")
-_FROM_LINE = re.compile(rb"\nFrom ([^\n]{0,1000})\n([!-9;-~]{1,200}:)?")
+_USUAL_HEADERS = (
+    rb"return-path|received|from|to|date|subject|message-id|status|mime-version"
+    rb"|(?:x|content|delivered|envelope|dkim|arc|reply)-[\w-]{1,60}"
+)
+_FROM_LINE = re.compile(rb"\nFrom ([^\n]{0,1000})\n(?i:(%s):)?" % _USUAL_HEADERS)
 _LONGEST_FROM_LINE = 1_300
 _TIME = re.compile(rb" \d\d?:\d\d\b.* \d{4}")
 _QUOTED_FROM = re.compile(rb"\n>(>*From )")
@@ -51,9 +55,7 @@ class MailFile(NamedTuple):
             with open(self.path, "rb", buffering=0) as file:
                 yield from self._read(file)
         except (OSError, EOFError, zlib.error) as error:
-            log.warning(
-                "%s: could not be read: %s", self.path, getattr(error, "strerror", None) or error
-            )
+            _pass_over(self.path, error)
 
     def _read(self, file: IO[bytes]) -> Iterator[Mail]:
         start = file.read(min(self.size + 1, _BLOCK_BYTES) if self.size else _BLOCK_BYTES)
@@ -94,16 +96,18 @@ def _files_in(folder: str, may_be_mbox: bool = True) -> Iterator[MailFile]:
         names, may_be_mbox = [name for name in names if name in ("cur", "new")], False
     prefix = os.path.join(folder, "")
     for name in names:
-        path = prefix + name
         try:
-            status = os.stat(path)
-        except FileNotFoundError:  # moved since the listing, or a broken link
-            log.warning("%s: could not be read: it is not there", path)
-            continue
-        if stat.S_ISDIR(status.st_mode) and not (may_be_mbox and os.path.islink(path)):
-            yield from _files_in(path, may_be_mbox)
-        elif stat.S_ISREG(status.st_mode):
-            yield MailFile(path, status.st_size, may_be_mbox)
+            status = os.stat(path := prefix + name)
+            if stat.S_ISDIR(status.st_mode) and not (may_be_mbox and os.path.islink(path)):
+                yield from _files_in(path, may_be_mbox)
+            elif stat.S_ISREG(status.st_mode):
+                yield MailFile(path, status.st_size, may_be_mbox)
+        except OSError as error:  # moved since the listing, a broken link, or not ours
+            _pass_over(prefix + name, error)
+
+
+def _pass_over(path: str, error: Exception) -> None:
+    log.warning("%s: could not be read: %s", path, getattr(error, "strerror", None) or error)
 
 
 def _split_mbox(start: bytes, file: IO[bytes]) -> Iterator[bytes]:

@@ -1,4 +1,4 @@
-"""From keys back to words: as a model knows them, and as one text has them."""
+"""From the keys of a model back to words."""
 
 from collections.abc import Iterator
 from functools import cached_property
