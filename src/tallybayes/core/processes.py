@@ -60,8 +60,6 @@ def _serve_parent(function: Callable[[Any], Any]) -> None:
     """Leave Ctrl-C to the parent, and never outlive it, even if it is killed."""
     _job.append(function)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if hasattr(os, "nice"):
-        os.nice(10)  # all the work passes through the parent, so it should never wait for a core
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():
