@@ -135,7 +135,10 @@ class Store:
                 connection = self._idle.pop()
             except IndexError:
                 connection = sqlite3.connect(
-                    self.path, _SECONDS_TO_WAIT, isolation_level=None, check_same_thread=False
+                    self.path,
+                    timeout=_SECONDS_TO_WAIT,
+                    isolation_level=None,
+                    check_same_thread=False,
                 )
             try:
                 yield connection
