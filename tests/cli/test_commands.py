@@ -307,3 +307,8 @@ def test_predict_weighs_costs_and_abstains():
     assert predicted("--min-confidence", 0.8) == ["", predicted()[1]]
     assert "no class '7'" in refusal("predict", "numbers", "--input", "x", "--costs", '{"7": {}}')
     assert "--costs: not JSON" in refusal("predict", "numbers", "--input", "x", "--costs", "{")
+
+
+def test_train_points_out_a_label_that_looks_like_a_slip():
+    data = write("slip.csv", ["label", "text"], ["good.", "fine"])
+    assert "Only one text has the label 'good.'" in invoke("train", TRAIN, data, "-o", "m").stderr

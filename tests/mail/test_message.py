@@ -127,6 +127,14 @@ def test_dates_status_and_verdicts_are_not_features():
     )
 
 
+def test_old_line_ends_and_spaces_before_them_change_no_feature():
+    assert (
+        keys_of(spam(0))
+        == keys_of(spam(0).replace(b"\n", b"\r"))
+        == keys_of(spam(0).replace(b"g\n", b"g \n"))
+    )
+
+
 def test_case_counts_in_the_body_and_a_word_differs_by_where_it_stands():
     assert keys_of(message("FREE")) != keys_of(message("free"))
     assert keys_of(message("x", "FREE")) == keys_of(message("x", "free"))

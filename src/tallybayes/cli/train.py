@@ -1,6 +1,7 @@
 """``tallybayes train``."""
 
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import click
@@ -17,6 +18,8 @@ from tallybayes.text import training
 from tallybayes.text.spec import MODELS, TextSpec
 from tallybayes.text.textbook.spec import SMOOTHERS, UNKNOWN
 from tallybayes.tokens.tokenizer import NAMES
+
+_ROWS_TO_EXPECT_REPEATS = 20
 
 
 @click.command()
@@ -71,6 +74,11 @@ def train(
     notice(f"Learned {counted(rows, 'text')} in {counted(classes, 'class')}, and wrote {output}.")
     if classes == 1:
         notice(f"Every text has the label {model.classes[0]!r}, so the model can predict no other.")
+    lone = list(compress(model.classes, model.counts.class_documents == 1))
+    if lone and rows >= _ROWS_TO_EXPECT_REPEATS:
+        notice(
+            f"Only one text has the label {lone[0]!r}; {counted(len(lone), 'label')} may be mistyped."
+        )
 
 
 def _read_words(path: str) -> list[str]:

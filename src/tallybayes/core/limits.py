@@ -2,7 +2,7 @@
 
 # A class is stored in 16 bits.
 MAX_CLASSES = 65_535
-# Tokenising takes some 50 to 150 bytes of working memory for each character of the longest text.
+# Tokenising takes up to about 200 bytes of memory for each character of the longest text.
 MAX_TEXT_CHARACTERS = 50_000_000
 # The sum of all sample weights, which keeps every 64-bit total from overflowing.
 MAX_DOCUMENTS = 30_000_000_000

@@ -148,7 +148,10 @@ def _shapes(headers: Headers) -> str:
         [
             _shape(
                 name,
-                headers[name][0][:_SHAPE_CHARACTERS].encode("ascii", "replace").translate(_SHAPES),
+                headers[name][0][:_SHAPE_CHARACTERS]
+                .rstrip()
+                .encode("ascii", "replace")
+                .translate(_SHAPES),
             )
             for name in _SHAPED
             if name in headers

@@ -42,7 +42,7 @@ class Message:
         self.structure: list[str] = []  # types, charsets, encodings, and what is broken
         self._charset = ""  # the first one named, which raw headers are likely to be in too
         self._text_room, self._html_room = MAX_BODY_CHARACTERS, MAX_HTML_CHARACTERS
-        head, self._body = raw.split(data)
+        head, self._body = raw.split(data if b"\n" in data else data.replace(b"\r", b"\n"))
         self._headers_to_redecode = _MOST_REDECODED
         try:
             self._read_all(*_within_limits(head, self._body))

@@ -33,7 +33,9 @@ def _records(
             record = json.loads(line)
         except (ValueError, RecursionError) as error:
             cause = getattr(error, "msg", "nested too deeply, or a number too long")
-            raise Error(f"{name}, line {number}: not a line of JSON: {cause}") from None
+            raise Error(
+                f"{name}, line {number}: not a line of JSON: {cause}; give one object on each line"
+            ) from None
         if not isinstance(record, dict):
             raise Error(f"{name}, line {number}: not a JSON object; give one object on each line")
         if not exact <= record.keys():

@@ -1,6 +1,7 @@
 """What ``mail filter`` does. Whatever goes wrong, the message goes out."""
 
 import sys
+from contextlib import suppress
 
 # EX_TEMPFAIL: a mail server keeps the message and tries again later.
 _TRY_AGAIN = 75
@@ -23,7 +24,8 @@ def deliver(arguments: list[str]) -> int:
         sys.stdout.buffer.flush()
     except OSError as error:
         failure = error
-        sys.stdout = None  # or Python would try again as it exits, and change the status
+        with suppress(OSError):  # or Python would try again as it exits, and change the status
+            sys.stdout.close()
     if failure is None:
         return 0
     from tallybayes.cli.messages import describe
