@@ -77,7 +77,8 @@ def train(
     lone = list(compress(model.classes, model.counts.class_documents == 1))
     if lone and rows >= _ROWS_TO_EXPECT_REPEATS:
         notice(
-            f"Only one text has the label {lone[0]!r}; {counted(len(lone), 'label')} may be mistyped."
+            f"Only one text has the label {lone[0]!r}; "
+            f"{counted(len(lone), 'label')} may be mistyped."
         )
 
 
