@@ -1,12 +1,17 @@
-"""``python -m benchmarks [accuracy] [speed] [mail]``."""
+"""``python -m benchmarks [accuracy] [speed] [mail] [drop-ins]``."""
 
 import sys
 
-from benchmarks import accuracy, corpora, mail, speed
+from benchmarks import accuracy, corpora, drop_ins, mail, speed
 
-REPORTS = {"accuracy": accuracy.report, "speed": speed.report, "mail": mail.report}
+REPORTS = {
+    "accuracy": accuracy.report,
+    "speed": speed.report,
+    "mail": mail.report,
+    "drop-ins": drop_ins.report,
+}
 
-if not corpora.names():
+if not corpora.names() and sys.argv[1:] != ["drop-ins"]:
     sys.exit(f"There are no corpora in {corpora.DATA}. Set TALLYBAYES_DATA to their folder.")
 if unknown := set(sys.argv[1:]) - REPORTS.keys():
     sys.exit(f"There is no report {unknown.pop()!r}, only {', '.join(REPORTS)}.")

@@ -57,6 +57,12 @@ def check_weights(weights: Any, rows: int) -> Array:
     """Sample weights as floats; all ones for ``None``."""
     if weights is None:
         return np.ones(rows)
+    checked = read_weights(weights, rows)
+    check_total_weight(float(checked.sum()))
+    return checked
+
+
+def read_weights(weights: Any, rows: int) -> Array:
     try:
         checked = np.asarray(weights, np.float64)
     except (TypeError, ValueError):
@@ -65,7 +71,6 @@ def check_weights(weights: Any, rows: int) -> Array:
         raise Error(f"there are {rows:,} rows but {checked.size:,} sample weights")
     if not (checked >= 0).all():
         raise Error("a sample weight is negative or NaN")
-    check_total_weight(float(checked.sum()))
     return checked
 
 

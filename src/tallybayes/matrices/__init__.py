@@ -1,0 +1,1 @@
+"""The five classic models, on matrices of numbers."""

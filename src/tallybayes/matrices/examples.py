@@ -1,0 +1,34 @@
+"""Labelled rows of a matrix."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from tallybayes.core.arrays import Array
+from tallybayes.core.threads import parallel_map
+from tallybayes.matrices.matrix import CHUNK_VALUES, Matrix, split
+
+Result = TypeVar("Result")
+
+# Each share fills a table of its own, so it must be worth several tables.
+_VALUES_PER_CELL = 4
+_SHARE_VALUES = 4 * CHUNK_VALUES
+
+
+class Examples(NamedTuple):
+    matrix: Matrix
+    labels: Array  # uint16: each row's place among the model's classes
+    weights: Array | None = None
+
+    def select(self, rows: slice) -> "Examples":
+        weights = None if self.weights is None else self.weights[rows]
+        return Examples(self.matrix.select(rows), self.labels[rows], weights)
+
+    def row_weights(self) -> Array:
+        return np.ones(len(self.labels)) if self.weights is None else self.weights
+
+    def map_shares(self, function: Callable[["Examples"], Result], cells: int) -> list[Result]:
+        """Apply a function that fills a table of so many cells to each share of the rows."""
+        shares = split(self.matrix, max(_SHARE_VALUES, _VALUES_PER_CELL * cells))
+        return parallel_map(lambda rows: function(self.select(rows)), shares, None)
