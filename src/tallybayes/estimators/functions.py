@@ -36,5 +36,5 @@ def merge(classifiers: Iterable[Classifier]) -> Classifier:
 
 
 def _wrap(model: TextModel | MatrixModel[Any]) -> Any:
-    estimator = _ESTIMATORS[type(model)] if isinstance(model, MatrixModel) else TextClassifier
+    estimator = _ESTIMATORS.get(type(model), TextClassifier)
     return estimator(**model.spec.parameters())._become(model)

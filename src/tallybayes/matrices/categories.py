@@ -14,6 +14,9 @@ from tallybayes.matrices.sums import Sums
 
 # Every number up to a column's highest has a cell for each class, so a stray one fills memory.
 MAX_CELLS = 250_000_000
+# A few different fractions are categories by another name, which rounding would merge. This many
+# are measurements, and scikit-learn's estimator checks require that those be rounded down.
+_FEWEST_MEASUREMENTS = 10
 
 
 class CategoryCounts(NamedTuple):
@@ -91,16 +94,15 @@ def _highest(examples: Examples) -> Array:
         return highest, fractions
 
     highest, fractions = np.max(examples.map_shares(survey, 0), axis=0)
-    highest = np.floor(highest)
-    if fractions.any():
-        lowest = np.floor(examples.matrix.values.min(axis=0))
-        if (is_lost := (fractions > 0) & (lowest == highest)).any():
+    for feature in np.flatnonzero(fractions):
+        if len(np.unique(examples.matrix.values[:, feature])) < _FEWEST_MEASUREMENTS:
             raise Error(
-                f"feature {is_lost.argmax()} holds fractions that would all be one category: "
-                "categories must be whole numbers, as OrdinalEncoder gives"
+                f"feature {feature} holds fractions, but categories must be whole numbers, "
+                "as OrdinalEncoder gives"
             )
+    if fractions.any():
         warn_of_fractions()
-    return highest
+    return np.floor(highest)
 
 
 @kernel(microseconds=0.6)

@@ -8,16 +8,16 @@ import numpy as np
 from tallybayes.core.errors import Error
 from tallybayes.core.explanation import Explanation, Term
 from tallybayes.core.labels import Label, places
-from tallybayes.core.probabilities import softmax
 from tallybayes.matrices.matrix import Matrix
 from tallybayes.matrices.model import MatrixModel
+from tallybayes.matrices.scores import to_probabilities
 
 
 def explain(model: MatrixModel[Any], row: Matrix) -> Explanation:
     if row.shape[0] != 1:
         raise Error(f"explain takes one row, not {row.shape[0]:,}")
     labels, logits = model.schema.classes.tolist(), model.logits(row)
-    softmax(probabilities := logits.copy())
+    to_probabilities(probabilities := logits.copy())
     best, *others = np.argsort(-logits[0], kind="stable").tolist()
     chosen = labels[best], float(probabilities[0, best])
     if not others or logits[0, rival := others[0]] == -np.inf:

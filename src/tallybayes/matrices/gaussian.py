@@ -9,10 +9,11 @@ from tallybayes.core.arrays import Array
 from tallybayes.core.errors import Error
 from tallybayes.core.explanation import Term
 from tallybayes.matrices.examples import Examples
-from tallybayes.matrices.matrix import Matrix, check_result
+from tallybayes.matrices.matrix import Matrix
 from tallybayes.matrices.model import MatrixModel, Schema, lead_over_others
 from tallybayes.matrices.moments import Moments
 from tallybayes.matrices.products import weigh_distances
+from tallybayes.matrices.scores import add_intercepts
 from tallybayes.matrices.spec import MatrixSpec
 
 _SMALLEST_VARIANCE = np.finfo(np.float64).tiny
@@ -79,5 +80,4 @@ class GaussianModel(MatrixModel[Moments]):
     def _write_logits(self, chunk: Matrix, scores: Array) -> None:
         bells = self.scorer
         weigh_distances(chunk.values, bells.centres, bells.factors, scores)
-        check_result(scores, chunk.values)
-        scores += bells.intercepts
+        add_intercepts(scores, bells.intercepts, chunk.values)

@@ -8,9 +8,10 @@ import numpy as np
 
 from tallybayes.core.arrays import Array
 from tallybayes.core.explanation import Term
-from tallybayes.matrices.matrix import Matrix, check_result
+from tallybayes.matrices.matrix import Matrix
 from tallybayes.matrices.model import MatrixModel, State, lead_over_others
 from tallybayes.matrices.products import multiply
+from tallybayes.matrices.scores import add_intercepts
 from tallybayes.matrices.smoothing import Logs
 
 
@@ -20,8 +21,7 @@ class Line(NamedTuple):
 
     def write(self, matrix: Matrix, scores: Array) -> None:
         multiply(matrix, self.slopes, scores)
-        check_result(scores, matrix.values)
-        scores += self.intercepts
+        add_intercepts(scores, self.intercepts, matrix.values)
 
 
 class Lines(NamedTuple):
@@ -58,8 +58,8 @@ class LinearModel(MatrixModel[State]):
         return intercepts[best] - intercepts[rival], list(terms)
 
     def strengths(self, label: int) -> Array:
-        leads = (line and lead_over_others(line.slopes, label) for line in self.scorer)
-        return Logs(*leads).values()  # type: ignore[arg-type]
+        leads = [lead_over_others(line.slopes, label) for line in self.scorer if line]
+        return Logs(*leads).values()
 
     def _encode(self, chunk: Matrix) -> Matrix:
         """The values that the slopes are for."""

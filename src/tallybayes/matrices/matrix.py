@@ -2,7 +2,7 @@
 
 import math
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from tallybayes.core.errors import Error
 
 # Enough to outweigh the cost of a call, and few enough to stay in the cache between passes.
 CHUNK_VALUES = 1 << 18
+
+# SciPy does not check the indices it is given. `Sparse` checks offsets, and kernels the columns.
+BAD_INDEX = "the sparse matrix is damaged: an index lies outside it"
 
 _KERNEL_TYPES = frozenset(map(np.dtype, ("f8", "f4", "i8", "i4", "i2", "i1", "u1")))
 
@@ -43,16 +46,12 @@ class Sparse(NamedTuple):
         return len(self.offsets) - 1, self.width
 
     def select(self, rows: slice) -> "Sparse":
-        """Kernels trust their indices, and SciPy does not check those it is given."""
         offsets = self.offsets[rows.start : rows.stop + 1]
         cells = slice(offsets[0], offsets[-1])
         values, columns = self.values[cells], self.columns[cells]
-        if (
-            not len(values) == len(columns) == cells.stop - cells.start
-            or (len(offsets) > 2 and (offsets[1:] < offsets[:-1]).any())
-            or (len(columns) and columns.view(f"u{columns.itemsize}").max() >= self.width)
-        ):
-            raise Error("the sparse matrix is damaged: an index lies outside it")
+        is_whole = len(values) == len(columns) == cells.stop - cells.start
+        if not is_whole or (len(offsets) > 2 and (offsets[1:] < offsets[:-1]).any()):
+            raise Error(BAD_INDEX)
         return Sparse(_readable(values), columns, offsets - cells.start, self.width)
 
     def entries(self) -> tuple[Array, Array]:
@@ -85,11 +84,10 @@ def check_not_negative(values: Array, model: str) -> None:
         raise Error(f"Negative values in data passed to {model} (input X)")
 
 
-def check_result(result: Array, values: Array) -> None:
-    """A value that is not finite spoils every sum it enters, and the sums are fewer to check."""
-    if not np.isfinite(result).all():
-        check_finite(values)
-        raise Error("Input X contains a value too large to compute with")
+def refuse_overflow(values: Array) -> NoReturn:
+    """Say why a sum is not finite. A bad value spoils its sums, and they are fewer to check."""
+    check_finite(values)
+    raise Error("Input X contains a value too large to compute with")
 
 
 def _readable(values: Array) -> Array:

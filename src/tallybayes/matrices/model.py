@@ -12,10 +12,10 @@ from tallybayes.core.arrays import Array
 from tallybayes.core.errors import Error
 from tallybayes.core.explanation import Term
 from tallybayes.core.labels import union
-from tallybayes.core.probabilities import log_softmax, softmax
 from tallybayes.core.threads import parallel_map
 from tallybayes.matrices.examples import Examples
 from tallybayes.matrices.matrix import Matrix, split
+from tallybayes.matrices.scores import to_log_probabilities, to_probabilities
 from tallybayes.matrices.spec import MatrixSpec
 
 
@@ -27,7 +27,6 @@ class Additive(Protocol):
     def plus(self, other: Self) -> Self: ...
     def minus(self, other: Self) -> Self: ...
     def _asdict(self) -> dict[str, Any]: ...
-    def _replace(self, **arrays: Any) -> Self: ...
 
 
 State = TypeVar("State", bound=Additive)
@@ -94,14 +93,14 @@ class MatrixModel(ABC, Generic[State]):
     def probabilities(self, matrix: Matrix) -> Array:
         def write(chunk: Matrix, scores: Array) -> None:
             self._write_logits(chunk, scores)
-            softmax(scores)
+            to_probabilities(scores)
 
         return self._fill(matrix, write)
 
     def log_probabilities(self, matrix: Matrix) -> Array:
         def write(chunk: Matrix, scores: Array) -> None:
             self._write_logits(chunk, scores)
-            scores[:] = log_softmax(scores)
+            to_log_probabilities(scores)
 
         return self._fill(matrix, write)
 
@@ -171,12 +170,12 @@ class MatrixModel(ABC, Generic[State]):
             return self.state
         if self.spec.class_prior or self.spec.priors:
             raise Error("models with a given prior can be merged only if they share their classes")
-        arrays = {}
-        for name, array in self.state._asdict().items():
+        arrays = self.state._asdict()
+        for name, array in arrays.items():
             if name == "weights" or array.ndim == 2:
                 arrays[name] = np.zeros((len(classes), *array.shape[1:]))
                 arrays[name][classes.searchsorted(self.schema.classes)] = array
-        return self.state._replace(**arrays)
+        return type(self.state)(**arrays)
 
 
 def lead_over_others(table: Array, label: int) -> Array:

@@ -9,7 +9,7 @@ from tallybayes.core.arrays import Array
 from tallybayes.core.errors import Error
 from tallybayes.core.kernels import kernel
 from tallybayes.matrices.examples import Examples
-from tallybayes.matrices.matrix import check_result
+from tallybayes.matrices.matrix import refuse_overflow
 from tallybayes.matrices.sums import NEVER_LEARNED, subtract
 
 # What one subtraction may lose, as a part of the larger number.
@@ -38,7 +38,8 @@ class Moments(NamedTuple):
             rows = values, share.labels, share.row_weights()
             _choose_shifts(*rows, np.zeros(classes), shifts)
             _add_powers(*rows, shifts, weights, sums, squares)
-            check_result(squares, values)
+            if not np.isfinite(squares).all():
+                refuse_overflow(values)
             drifts = sums * _inverse(weights)
             squares = np.maximum(squares - sums * drifts, 0)
             return cls(weights, shifts + drifts, squares, np.zeros(shape))
@@ -65,7 +66,8 @@ class Moments(NamedTuple):
         steps = gaps * _ratio(other.weights, weights)
         with np.errstate(over="ignore"):
             squares = self.squares + other.squares + self.weights[:, None] * gaps * steps
-        check_result(squares, gaps)
+        if not np.isfinite(squares).all():
+            refuse_overflow(self.means)
         return Moments(weights, self.means + steps, squares, self.noise + other.noise)
 
     def minus(self, other: "Moments") -> "Moments":

@@ -6,8 +6,9 @@ Each row's terms are added in the order of its columns, so a score never depends
 import numpy as np
 
 from tallybayes.core.arrays import Array
+from tallybayes.core.errors import Error
 from tallybayes.core.kernels import helper, kernel, u64
-from tallybayes.matrices.matrix import Matrix, Sparse
+from tallybayes.matrices.matrix import BAD_INDEX, Matrix, Sparse
 
 # One sum cannot use vector instructions without reordering its terms, but a block of rows can.
 _BLOCK_ROWS = 128
@@ -22,7 +23,8 @@ def multiply(matrix: Matrix, table: Array, scores: Array) -> None:
         return
     run = _multiply_in_pairs if table.shape[1] < _MANY_CLASSES else _multiply_at_once
     run.expect(len(matrix.values) * table.shape[1])
-    run(matrix.values, matrix.columns, matrix.offsets, table, scores)
+    if not run(matrix.values, matrix.columns, matrix.offsets, table, scores):
+        raise Error(BAD_INDEX)
 
 
 def weigh_distances(values: Array, centres: Array, factors: Array, scores: Array) -> None:
@@ -81,7 +83,8 @@ def _add_strip(
 @kernel(microseconds=0.2)
 def _multiply_in_pairs(
     values: Array, columns: Array, offsets: Array, table: Array, scores: Array
-) -> None:
+) -> bool:
+    """Whether every column was in range."""
     rows, classes = scores.shape
     for row in range(rows):
         for left in range(0, classes, 2):
@@ -89,20 +92,27 @@ def _multiply_in_pairs(
             left_sum = right_sum = 0.0
             for cell in range(offsets[row], offsets[row + 1]):
                 value, column = values[u64(cell)], u64(columns[u64(cell)])
+                if column >= u64(len(table)):
+                    return False
                 left_sum += value * table[column, u64(left)]
                 right_sum += value * table[column, u64(right)]
             scores[row, left], scores[row, right] = left_sum, right_sum
+    return True
 
 
 @kernel(microseconds=0.2)
 def _multiply_at_once(
     values: Array, columns: Array, offsets: Array, table: Array, scores: Array
-) -> None:
+) -> bool:
+    """Whether every column was in range."""
     rows, classes = scores.shape
     for row in range(rows):
         for label in range(classes):
             scores[row, label] = 0.0
         for cell in range(offsets[row], offsets[row + 1]):
             value, column = values[u64(cell)], u64(columns[u64(cell)])
+            if column >= u64(len(table)):
+                return False
             for label in range(classes):
                 scores[row, label] += value * table[column, label]
+    return True

@@ -9,7 +9,7 @@ from tallybayes.core.arrays import Array
 from tallybayes.core.errors import Error
 from tallybayes.core.kernels import kernel, u64
 from tallybayes.matrices.examples import Examples
-from tallybayes.matrices.matrix import Matrix, Sparse, split
+from tallybayes.matrices.matrix import BAD_INDEX, Matrix, Sparse, split
 
 # The part of a sum of fractions that rounding may account for.
 ROUNDING = 1e-10
@@ -62,7 +62,8 @@ def subtract(before: Array, taken: Array) -> Array:
 
 def _add_rows(matrix: Matrix, labels: Array, weights: Array, sums: Sums) -> None:
     if isinstance(matrix, Sparse):
-        _add_sparse(matrix.values, matrix.columns, matrix.offsets, labels, weights, *sums)
+        if not _add_sparse(matrix.values, matrix.columns, matrix.offsets, labels, weights, *sums):
+            raise Error(BAD_INDEX)
     else:
         _add_dense.expect(matrix.values.size)
         _add_dense(matrix.values, labels, weights, *sums)
@@ -77,12 +78,17 @@ def _add_sparse(
     weights: Array,
     totals: Array,
     cells: Array,
-) -> None:
+) -> bool:
+    """Whether every column was in range."""
     for row in range(len(labels)):
         label, weight = labels[row], weights[row]
         totals[label] += weight
         for cell in range(offsets[row], offsets[row + 1]):
-            cells[label, u64(columns[u64(cell)])] += weight * values[u64(cell)]
+            column = u64(columns[u64(cell)])
+            if column >= u64(cells.shape[1]):
+                return False
+            cells[label, column] += weight * values[u64(cell)]
+    return True
 
 
 @kernel(microseconds=0.2)
