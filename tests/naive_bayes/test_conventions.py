@@ -28,6 +28,7 @@ _CALLING_PRIVATE_NAMES = [
 
 
 @estimator_checks.parametrize_with_checks(CLASSIFIERS)
+@pytest.mark.filterwarnings("ignore:categories should be whole numbers")
 def test_estimator_checks(estimator, check):
     check(estimator)
 

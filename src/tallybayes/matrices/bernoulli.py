@@ -28,16 +28,18 @@ class BernoulliModel(LinearModel[Sums]):
 
     @cached_property
     def log_likelihoods(self) -> Logs:
-        return self._log_shares(self.state.cells)
+        return self._log_shares(self.state.cells + self.spec.pseudocounts)
 
     @cached_property
     def scorer(self) -> Lines:
         """Start from a row with nothing in it, so that only what is present need be read."""
         weights, cells = self.state
-        present = self.log_likelihoods
-        absent = self._log_shares(np.maximum(weights[:, None] - cells, 0))
-        slopes = Logs(present.finite - absent.finite)
+        smoothed = weights[:, None] - cells
+        np.maximum(smoothed, 0, out=smoothed)
+        smoothed += self.spec.pseudocounts
+        present, absent = self.log_likelihoods, self._log_shares(smoothed)
         intercepts = Logs(self.log_prior + absent.finite.sum(axis=1))
+        slopes = Logs(np.subtract(present.finite, absent.finite, out=absent.finite))
         if present.zeros is not None or absent.zeros is not None:
             if_present, if_absent = (
                 np.zeros_like(cells) if logs.zeros is None else logs.zeros
@@ -55,9 +57,9 @@ class BernoulliModel(LinearModel[Sums]):
     def _encode(self, chunk: Matrix) -> Matrix:
         return _binarized(chunk, self.spec.binarize)
 
-    def _log_shares(self, counts: Array) -> Logs:
-        alpha = self.spec.pseudocounts
-        return log_ratios(counts + alpha, self.state.weights[:, None] + 2 * alpha, outcomes=2)
+    def _log_shares(self, smoothed: Array) -> Logs:
+        totals = self.state.weights[:, None] + 2 * self.spec.pseudocounts
+        return log_ratios(smoothed, totals, outcomes=2)
 
 
 def _binarized(chunk: Matrix, threshold: float | None) -> Matrix:

@@ -16,7 +16,7 @@ from tallybayes.matrices.sums import Sums
 MAX_CELLS = 250_000_000
 # A few different fractions are categories by another name, which rounding would merge. This many
 # are measurements, and scikit-learn's estimator checks require that those be rounded down.
-_FEWEST_MEASUREMENTS = 10
+_FEWEST_MEASUREMENTS = 8
 
 
 class CategoryCounts(NamedTuple):

@@ -11,8 +11,10 @@ from tallybayes.matrices.matrix import CHUNK_VALUES, Matrix, split
 
 Result = TypeVar("Result")
 
-# Each share fills a table of its own, so it must be worth several tables.
-_VALUES_PER_CELL = 4
+# Each share fills a table in fresh memory, so it must hold many values for each cell. Having a
+# second share at all is worth more, and needs only a few.
+_VALUES_PER_CELL = 32
+_FEWEST_VALUES_PER_CELL = 2
 _SHARE_VALUES = 4 * CHUNK_VALUES
 
 
@@ -30,5 +32,8 @@ class Examples(NamedTuple):
 
     def map_shares(self, function: Callable[["Examples"], Result], cells: int) -> list[Result]:
         """Apply a function that fills a table of so many cells to each share of the rows."""
-        shares = split(self.matrix, max(_SHARE_VALUES, _VALUES_PER_CELL * cells))
+        half = (self.matrix.values.size + 1) // 2
+        usual = max(_SHARE_VALUES, _VALUES_PER_CELL * cells)
+        least = max(CHUNK_VALUES, _FEWEST_VALUES_PER_CELL * cells)
+        shares = split(self.matrix, max(least, min(usual, half)), row_cost=0)
         return parallel_map(lambda rows: function(self.select(rows)), shares, None)

@@ -9,7 +9,7 @@ from tallybayes.core.arrays import Array
 from tallybayes.core.errors import Error
 from tallybayes.core.explanation import Term
 from tallybayes.matrices.examples import Examples
-from tallybayes.matrices.matrix import Matrix
+from tallybayes.matrices.matrix import Matrix, refuse_overflow
 from tallybayes.matrices.model import MatrixModel, Schema, lead_over_others
 from tallybayes.matrices.moments import Moments
 from tallybayes.matrices.products import weigh_distances
@@ -34,10 +34,20 @@ class Bells(NamedTuple):
 class GaussianModel(MatrixModel[Moments]):
     KIND = "gaussian"
 
-    @cached_property
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        with np.errstate(over="ignore", invalid="ignore"):
+            if not np.isfinite(self.epsilon):
+                refuse_overflow(self.state.means)
+
+    @property
     def epsilon(self) -> float:
         """What is added to every variance."""
-        return self.spec.var_smoothing * self.state.widest_variance
+        return self.spec.var_smoothing * self._widest_variance
+
+    @cached_property
+    def _widest_variance(self) -> float:
+        return self.state.widest_variance
 
     @cached_property
     def variances(self) -> Array:
@@ -49,7 +59,7 @@ class GaussianModel(MatrixModel[Moments]):
         if log_prior.max() == -np.inf:
             raise Error("priors is 0 for every class that has rows")
         # A variance of 0 has no density, so it gets the usual smoothing even when that is off.
-        fallback = MatrixSpec.var_smoothing * self.state.widest_variance
+        fallback = MatrixSpec.var_smoothing * self._widest_variance
         variances = np.where(self.variances > 0, self.variances, fallback).T.copy()
         # If it is 0 even so, all the rows were alike, and only the prior tells classes apart.
         is_telling = variances >= _SMALLEST_VARIANCE

@@ -64,10 +64,8 @@ class Moments(NamedTuple):
     def plus(self, other: "Moments") -> "Moments":
         weights, gaps = self.weights + other.weights, other.means - self.means
         steps = gaps * _ratio(other.weights, weights)
-        with np.errstate(over="ignore"):
+        with np.errstate(over="ignore"):  # the model refuses what is not finite
             squares = self.squares + other.squares + self.weights[:, None] * gaps * steps
-        if not np.isfinite(squares).all():
-            refuse_overflow(self.means)
         return Moments(weights, self.means + steps, squares, self.noise + other.noise)
 
     def minus(self, other: "Moments") -> "Moments":

@@ -25,7 +25,7 @@ class Logs(NamedTuple):
 def log_ratios(smoothed: Array, totals: Array, outcomes: Array | int) -> Logs:
     """``log(smoothed / totals)``, reusing ``smoothed``. A total of 0 favours no outcome."""
     zeros = None
-    if not smoothed.all():
+    if smoothed.min() == 0:
         is_zero = smoothed == 0
         zeros = (is_zero & (totals > 0)).astype(np.float64)
         smoothed[is_zero] = 1

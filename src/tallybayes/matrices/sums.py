@@ -27,7 +27,8 @@ class Sums(NamedTuple):
         """Add up the rows, as ``encode`` gives each chunk of them."""
 
         def add_up(share: Examples) -> Sums:
-            sums = cls(np.zeros(shape[0]), np.zeros(shape))
+            # Not `np.zeros`, whose pages would fault twice: when read, and again when written.
+            sums = cls(np.zeros(shape[0]), np.full(shape, 0.0))
             runs = split(share.matrix)
             for chunk in map(share.select, runs) if len(runs) > 1 else [share]:
                 _add_rows(encode(chunk.matrix), chunk.labels, chunk.row_weights(), sums)
