@@ -80,8 +80,9 @@ def test_batches_give_the_model_of_one_fit(make, seed, cuts):
 
 
 @each_class
-def test_a_matrix_of_many_chunks_gives_the_same_model(make):
-    X, y = rows_for(make, 30_000, 40)
+@pytest.mark.parametrize("shape", [(30_000, 40, 3), (500, 701, 30)])
+def test_a_matrix_of_many_chunks_gives_the_same_model(make, shape):
+    X, y = rows_for(make, *shape)
     for rows in [X, sparse.csr_array(X)] if make.__name__ in COUNTING else [X]:
         assert_same(*(model.fit(rows, y) for model in both(make)), rows)
 

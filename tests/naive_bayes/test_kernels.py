@@ -43,14 +43,6 @@ def test_the_number_of_threads_never_shows(make):
 
 
 @each_class
-def test_a_row_scores_the_same_alone_as_among_others(make):
-    X, y = rows_for(make, 300)
-    classifier = make().fit(X, y)
-    alone = [classifier.predict_proba([row])[0].tolist() for row in X]
-    assert classifier.predict_proba(X).tolist() == alone
-
-
-@each_class
 def test_a_large_input_is_not_copied(make):
     X, y = rows_for(make, 40_000, 100)
     for rows in layouts(make, X):

@@ -8,11 +8,11 @@ import numpy as np
 from tallybayes.core.arrays import Array
 from tallybayes.core.errors import Error
 from tallybayes.core.explanation import Term
+from tallybayes.matrices.distances import weigh_distances
 from tallybayes.matrices.examples import Examples
 from tallybayes.matrices.matrix import Matrix, refuse_overflow
 from tallybayes.matrices.model import MatrixModel, Schema, lead_over_others
 from tallybayes.matrices.moments import Moments
-from tallybayes.matrices.products import weigh_distances
 from tallybayes.matrices.scores import add_intercepts
 from tallybayes.matrices.spec import MatrixSpec
 

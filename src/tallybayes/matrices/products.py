@@ -1,17 +1,16 @@
-"""The sums that score rows. Tables are by column and then class.
-
-Each row's terms are added in the order of its columns, so a score never depends on other rows.
-"""
+"""A matrix times a table that is by column and then class."""
 
 import numpy as np
 
 from tallybayes.core.arrays import Array
 from tallybayes.core.errors import Error
-from tallybayes.core.kernels import helper, kernel, u64
+from tallybayes.core.kernels import kernel, u64
 from tallybayes.matrices.matrix import BAD_INDEX, Matrix, Sparse
 
-# One sum cannot use vector instructions without reordering its terms, but a block of rows can.
-_BLOCK_ROWS = 128
+# OpenBLAS does this many multiplications on one thread, so its threads never contend with ours.
+_SERIAL_PRODUCTS = 1 << 18
+# Below this many rows a product is inefficient, so a large table is taken in parts instead.
+_FEWEST_ROWS = 32
 # With fewer classes than this, sums held in registers beat vector instructions.
 _MANY_CLASSES = 12
 
@@ -19,7 +18,7 @@ _MANY_CLASSES = 12
 def multiply(matrix: Matrix, table: Array, scores: Array) -> None:
     """Set ``scores`` to ``matrix @ table``."""
     if not isinstance(matrix, Sparse):
-        _run_dense(matrix.values, table, table, False, scores)
+        _multiply_dense(matrix.values, table, scores)
         return
     run = _multiply_in_pairs if table.shape[1] < _MANY_CLASSES else _multiply_at_once
     run.expect(len(matrix.values) * table.shape[1])
@@ -27,57 +26,23 @@ def multiply(matrix: Matrix, table: Array, scores: Array) -> None:
         raise Error(BAD_INDEX)
 
 
-def weigh_distances(values: Array, centres: Array, factors: Array, scores: Array) -> None:
-    """Set ``scores`` to the sums of ``factors * (values - centres) ** 2``."""
-    _run_dense(values, centres, factors, True, scores)
+def _multiply_dense(values: Array, table: Array, scores: Array) -> None:
+    values = values.astype(np.float64, copy=False)
+    step = max(1, _SERIAL_PRODUCTS // (min(len(values), _FEWEST_ROWS) * table.shape[1]))
+    with np.errstate(over="ignore", invalid="ignore"):  # the caller checks the scores
+        _multiply_in_blocks(values[:, :step], table[:step], scores)
+        for first in range(step, len(table), step):
+            columns, more = slice(first, first + step), np.empty_like(scores)
+            _multiply_in_blocks(values[:, columns], table[columns], more)
+            scores += more
 
 
-def _run_dense(
-    values: Array, centres: Array, factors: Array, is_squared: bool, scores: Array
-) -> None:
-    classes = factors.shape[1]
-    _sum_dense.expect(values.size * classes)
-    strip, sums = np.empty(_BLOCK_ROWS), np.empty((classes, _BLOCK_ROWS))
-    _sum_dense(values, centres, factors, is_squared, strip, sums, scores)
-
-
-@kernel(microseconds=0.4)
-def _sum_dense(
-    values: Array,
-    centres: Array,
-    factors: Array,
-    is_squared: bool,
-    strip: Array,
-    sums: Array,
-    scores: Array,
-) -> None:
-    columns, classes = factors.shape
-    for start in range(0, len(values), _BLOCK_ROWS):
-        rows = min(_BLOCK_ROWS, len(values) - start)
-        for label in range(classes):
-            for row in range(rows):
-                sums[label, row] = 0.0
-        for column in range(columns):
-            for row in range(rows):
-                strip[row] = values[u64(start + row), column]
-            for label in range(classes):
-                centre, factor = centres[column, label], factors[column, label]
-                _add_strip(strip, rows, centre, factor, is_squared, sums, label)
-        for row in range(rows):
-            for label in range(classes):
-                scores[u64(start + row), label] = sums[label, row]
-
-
-@helper
-def _add_strip(
-    strip: Array, rows: int, centre: float, factor: float, is_squared: bool, sums: Array, label: int
-) -> None:
-    if is_squared:
-        for row in range(rows):
-            sums[label, row] += factor * (strip[row] - centre) * (strip[row] - centre)
-    else:
-        for row in range(rows):
-            sums[label, row] += factor * strip[row]
+def _multiply_in_blocks(values: Array, table: Array, scores: Array) -> None:
+    rows = max(1, _SERIAL_PRODUCTS // table.size)
+    if whole := len(values) // rows * rows:
+        blocks = values[:whole].reshape(-1, rows, len(table))
+        np.matmul(blocks, table, out=scores[:whole].reshape(len(blocks), rows, -1))
+    np.matmul(values[whole:], table, out=scores[whole:])
 
 
 @kernel(microseconds=0.2)

@@ -75,10 +75,8 @@ def feature_names(X: Any) -> tuple[str, ...] | None:
 
 def as_matching_matrix(X: Any, takes_sparse: bool, schema: Schema, owner: Any) -> Matrix:
     """A matrix with the features that ``owner`` was fitted on."""
-    names = getattr(X, "column_names", None) if hasattr(X, "num_rows") else None  # Arrow
-    if names is not None or (names := getattr(X, "columns", None)) is not None:
-        names = tuple(names.tolist() if hasattr(names, "tolist") else names)
-    if names != schema.names:
+    if _column_names(X) != schema.names:
+        # It warns if only one side has names, and otherwise says how they differ.
         with as_our_errors():
             validate_data(owner, X, reset=False, skip_check_array=True, ensure_2d=False)
     matrix = as_matrix(X, takes_sparse)
@@ -88,6 +86,14 @@ def as_matching_matrix(X: Any, takes_sparse: bool, schema: Schema, owner: Any) -
             f"{schema.features} features as input"
         )
     return matrix
+
+
+def _column_names(X: Any) -> tuple[Any, ...] | None:
+    """A quick look, which need only recognise names that are as expected."""
+    if (names := getattr(X, "columns", None)) is None:
+        return None
+    found = tuple(names.tolist() if hasattr(names, "tolist") else getattr(X, "column_names", names))
+    return found if any(isinstance(name, str) for name in found) else None
 
 
 def _frame_values(frame: Any) -> Any:
