@@ -205,6 +205,16 @@ def test_a_bad_parameter_is_refused_by_fit(classifier):
         classifier.predict([[0, 1]])
 
 
+def test_bernoulli_smooths_each_feature_by_its_own_alpha():
+    classifier = BernoulliNB(alpha=[1, 2]).fit([[1, 0], [0, 1], [1, 1]], [0, 1, 1])
+    assert_allclose(np.exp(classifier.feature_log_prob_), [[2 / 3, 2 / 5], [2 / 4, 4 / 6]])
+
+
+def test_a_class_of_vanishing_weight_keeps_its_mean():
+    classifier = GaussianNB().fit(column([1, 5, 7]), [0, 1, 1], [1e-320, 1, 1])
+    assert classifier.theta_.tolist() == [[1], [6]]
+
+
 def test_values_whose_squares_overflow_are_refused():
     with pytest.raises(tb.Error, match="too large"):
         GaussianNB().fit(column([0, 1e200]), [0, 0])

@@ -14,9 +14,13 @@ from tallybayes.core.explanation import Term
 from tallybayes.core.labels import union
 from tallybayes.core.threads import parallel_map
 from tallybayes.matrices.examples import Examples
-from tallybayes.matrices.matrix import Matrix, split
+from tallybayes.matrices.matrix import CHUNK_VALUES, Matrix, split
 from tallybayes.matrices.scores import to_log_probabilities, to_probabilities
 from tallybayes.matrices.spec import MatrixSpec
+
+# Every chunk reads the scorer's whole table, so wide rows go in larger chunks.
+_ROWS_ABREAST = 256
+_MOST_VALUES = 16 * CHUNK_VALUES
 
 
 class Additive(Protocol):
@@ -160,7 +164,8 @@ class MatrixModel(ABC, Generic[State]):
         _ = self.scorer  # derived once, before the threads want it
         classes = len(self.schema.classes)
         whole = np.empty((matrix.shape[0], classes)) if result is None else result
-        chunks = split(matrix, row_cost=classes)
+        abreast = _ROWS_ABREAST * matrix.values.size // matrix.shape[0]
+        chunks = split(matrix, min(max(CHUNK_VALUES, abreast), _MOST_VALUES), row_cost=classes)
         parallel_map(lambda rows: write(matrix.select(rows), whole[rows]), chunks, None)
         return whole
 

@@ -40,7 +40,7 @@ class Moments(NamedTuple):
             _add_powers(*rows, shifts, weights, sums, squares)
             if not np.isfinite(squares).all():
                 refuse_overflow(values)
-            drifts = sums * _inverse(weights)
+            drifts = _per_weight(sums, weights)
             squares = np.maximum(squares - sums * drifts, 0)
             return cls(weights, shifts + drifts, squares, np.zeros(shape))
 
@@ -48,7 +48,7 @@ class Moments(NamedTuple):
 
     @property
     def variances(self) -> Array:
-        return self.squares * _inverse(self.weights)
+        return _per_weight(self.squares, self.weights)
 
     @property
     def widest_variance(self) -> float:
@@ -63,18 +63,19 @@ class Moments(NamedTuple):
 
     def plus(self, other: "Moments") -> "Moments":
         weights, gaps = self.weights + other.weights, other.means - self.means
-        steps = gaps * _ratio(other.weights, weights)
+        steps = gaps * _per_weight(other.weights[:, None], weights)
         with np.errstate(over="ignore"):  # the model refuses what is not finite
             squares = self.squares + other.squares + self.weights[:, None] * gaps * steps
         return Moments(weights, self.means + steps, squares, self.noise + other.noise)
 
     def minus(self, other: "Moments") -> "Moments":
         weights, gaps = subtract(self.weights, other.weights), self.means - other.means
-        steps, is_live = gaps * _ratio(other.weights, weights), weights[:, None] > 0
+        steps, is_live = gaps * _per_weight(other.weights[:, None], weights), weights[:, None] > 0
         squares = self.squares - other.squares - self.weights[:, None] * gaps * steps
         # The means are rounded too, which tells when they are far from 0.
         scale = self.squares + self.weights[:, None] * np.abs(steps * self.means)
         noise = self.noise + _ROUNDING * scale * (other.weights[:, None] > 0)
+        # A class that is emptied must have had these very moments. No other may go below 0.
         doubt = _MARGIN * (noise + _ROUNDING * self.weights[:, None] * self.means**2 * ~is_live)
         leftover = np.abs(squares) + self.weights[:, None] * gaps**2
         if (np.where(is_live, -squares, leftover) > doubt).any():
@@ -87,20 +88,16 @@ class Moments(NamedTuple):
     def _check_precise(self) -> None:
         allowed = _PRECISION * self.variances + _PRECISION_OF_WIDEST * self.widest_variance
         is_one_row = self.weights.sum() == 1 and not self.squares.any()
-        if not is_one_row and (self.noise * _inverse(self.weights) > allowed).any():
+        if not is_one_row and (_per_weight(self.noise, self.weights) > allowed).any():
             raise Error(
                 "these rows spread so much wider than the rest that unlearning them would leave "
                 "only rounding error: fit the model again without them"
             )
 
 
-def _ratio(parts: Array | float, weights: Array) -> Array:
-    """As a column, with 0 for a class that has no rows."""
-    return (parts / np.where(weights > 0, weights, np.inf))[:, None]
-
-
-def _inverse(weights: Array) -> Array:
-    return _ratio(1.0, weights)
+def _per_weight(table: Array, weights: Array) -> Array:
+    """Each class's row over its weight, or 0 for a class that has none."""
+    return table / np.where(weights > 0, weights, np.inf)[:, None]
 
 
 @kernel(microseconds=0.1)

@@ -14,7 +14,6 @@ import numpy as np
 
 from tallybayes.core.arrays import Array
 from tallybayes.core.errors import Error
-from tallybayes.core.probabilities import log_shares
 
 _LEAST_ALPHA = 1e-10
 
@@ -67,12 +66,12 @@ class MatrixSpec:
         return np.maximum(self.alpha, 0.0 if self.force_alpha else _LEAST_ALPHA)
 
     def log_prior(self, class_weights: Array) -> Array:
-        if (given := self.class_prior or self.priors) is not None:
-            with np.errstate(divide="ignore"):
+        weights = class_weights if self.fit_prior else np.ones(len(class_weights))
+        with np.errstate(divide="ignore"):
+            if (given := self.class_prior or self.priors) is not None:
                 return np.log(given)
-        if not self.fit_prior:
-            return log_shares(np.ones(len(class_weights)))
-        return log_shares(class_weights) if class_weights.any() else class_weights - np.inf
+            # A difference of logs rounds as scikit-learn's does, so exact ties break alike.
+            return np.log(weights) - np.log(weights.sum() or 1)
 
 
 def _flag(name: str, value: Any) -> bool:

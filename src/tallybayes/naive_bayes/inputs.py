@@ -60,7 +60,7 @@ def as_one_row(row: Any) -> Any:
     if hasattr(row, "to_frame") and hasattr(row, "iloc"):
         return row.to_frame().T
     if isinstance(row, list | tuple):
-        return row if row and np.ndim(row[0]) else [row]
+        return row if row and isinstance(row[0], list | tuple | np.ndarray) else [row]
     return row.reshape(1, -1) if getattr(row, "ndim", None) == 1 else row
 
 
