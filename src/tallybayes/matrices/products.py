@@ -4,7 +4,7 @@ import numpy as np
 
 from tallybayes.core.arrays import Array
 from tallybayes.core.errors import Error
-from tallybayes.core.kernels import kernel, u64
+from tallybayes.core.kernels import kernel, prefetch, u64
 from tallybayes.matrices.matrix import BAD_INDEX, Matrix, Sparse
 
 # OpenBLAS does this many multiplications on one thread, so its threads never contend with ours.
@@ -12,7 +12,10 @@ _SERIAL_PRODUCTS = 1 << 18
 # Below this many rows a product is inefficient, so a large table is taken in parts instead.
 _FEWEST_ROWS = 32
 # With fewer classes than this, sums held in registers beat vector instructions.
-_MANY_CLASSES = 12
+_MANY_CLASSES = 8
+# A large table misses the cache, so its rows are asked for ahead, a cache line at a time.
+_LOOKAHEAD = 16
+_LINE_VALUES = 8
 
 
 def multiply(matrix: Matrix, table: Array, scores: Array) -> None:
@@ -78,6 +81,9 @@ def _multiply_at_once(
             value, column = values[u64(cell)], u64(columns[u64(cell)])
             if column >= u64(len(table)):
                 return False
+            soon = columns[u64(min(cell + _LOOKAHEAD, len(columns) - 1))] * classes
+            for line in range(0, classes + _LINE_VALUES - 1, _LINE_VALUES):
+                prefetch(table, soon + line)
             for label in range(classes):
                 scores[row, label] += value * table[column, label]
     return True
