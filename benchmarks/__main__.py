@@ -1,12 +1,13 @@
-"""``python -m benchmarks [accuracy] [speed] [mail] [drop-ins]``."""
+"""``python -m benchmarks [accuracy] [speed] [textbook] [mail] [drop-ins]``."""
 
 import sys
 
-from benchmarks import accuracy, corpora, drop_ins, mail, speed
+from benchmarks import accuracy, corpora, drop_ins, mail, speed, textbook
 
 REPORTS = {
     "accuracy": accuracy.report,
     "speed": speed.report,
+    "textbook": textbook.report,
     "mail": mail.report,
     "drop-ins": drop_ins.report,
 }
