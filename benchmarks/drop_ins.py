@@ -14,7 +14,7 @@ from tallybayes import naive_bayes as ours
 
 Data = tuple[Any, np.ndarray]
 
-_ROUNDS = 3
+_ROUNDS = 7
 _SMALL_ROWS = 100
 _SMALL_CALLS = 20
 _COUNTING = ("MultinomialNB", "BernoulliNB", "ComplementNB")
