@@ -288,7 +288,13 @@ def test_train_takes_the_textbook_parameters():
         "train", TRAIN, "-o", "m", "--model", "multinomial", "--smoothing", "katz", "--ngrams", 2
     )
     assert "smoothing=katz" in invoke("inspect", "m").stdout
-    assert "alpha is for the textbook models" in refusal("train", TRAIN, "-o", "m", "--alpha", 1)
+    assert (
+        "alpha is for the textbook models"
+        in invoke("train", TRAIN, "-o", "m", "--alpha", 1, status=2).stderr
+    )
+    assert "no word reaches --min-count" in refusal("train", TRAIN, "-o", "m", "--min-count", 999)
+    invoke("train", TRAIN, "-o", "m", "--class-prior", '{"good": 9, "bad": 1}')
+    assert tb.load("m").predict_proba([""])[0] == pytest.approx([0.1, 0.9])
 
 
 def test_predict_weighs_costs_and_abstains():

@@ -169,6 +169,8 @@ def test_decide_weighs_costs_and_abstains():
     assert classifier.decide([""]).tolist() == ["spam"]  # with probability 0.75
     assert classifier.decide([""], costs=[[0, 2.9], [1, 0]]).tolist() == ["spam"]
     assert classifier.decide([""], costs={"ham": {"spam": 3.1}}).tolist() == ["ham"]
+    labelled = pd.DataFrame([[0, 1], [3.1, 0]], ["spam", "ham"], ["spam", "ham"])
+    assert classifier.decide([""], costs=labelled).tolist() == ["ham"]
     assert classifier.decide(["", "y"], min_confidence=0.8).tolist() == [None, "spam"]
     for bad in (
         {"costs": [1, 2]},

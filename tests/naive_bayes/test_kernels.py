@@ -8,6 +8,7 @@ import pytest
 from scipy import sparse
 
 from tallybayes.core import threads
+from tallybayes.naive_bayes import GaussianNB
 from tests.naive_bayes.support import COUNTING, each_class, rows_for
 from tests.support import file_bytes, plain_kernels
 
@@ -53,3 +54,12 @@ def test_a_large_input_is_not_copied(make):
             peak = tracemalloc.get_traced_memory()[1]
             tracemalloc.stop()
         assert peak < X.nbytes / 4
+
+
+def test_plain_kernels_read_arrays_whose_byte_order_was_swapped():
+    swapped = np.array([[0.0], [1], [5], [6]], ">f8")
+    with plain_kernels():
+        classifier = GaussianNB().fit(
+            swapped.byteswap().view(swapped.dtype.newbyteorder()), [0, 0, 1, 1]
+        )
+    assert classifier.theta_.tolist() == [[0.5], [5.5]]

@@ -81,7 +81,7 @@ def test_no_smoothing_gives_the_limit_and_never_nan(model):
     st.sampled_from([0.1, 1.0]),
 )
 def test_the_published_models_equal_scikit_learns(rows, text, model, ngrams, binary, alpha):
-    (learned, labels), asked = columns_of(rows), [text + " a"]
+    (learned, labels), asked = columns_of(rows), [text + " a", "unknown"]
     weights = [1 + row % 3 / 2 for row in range(len(rows))]
     vectoriser = CountVectorizer(token_pattern=r"\w+", ngram_range=(1, ngrams), binary=binary)
     theirs = PEERS[model](alpha=alpha).fit(vectoriser.fit_transform(learned), labels, weights)
@@ -251,3 +251,12 @@ def test_a_parameter_that_does_not_suit_the_model_is_refused(parameters, message
 
 def test_only_textbook_models_have_joint_probabilities():
     assert not hasattr(TextClassifier(), "predict_joint_log_proba")
+    with pytest.raises(Error, match="only textbook models"):
+        TextClassifier(refine=True).fit(*MANNING).set_params(model="log1p").predict_joint_log_proba(
+            ["x"]
+        )
+
+
+def test_bernoulli_cannot_be_left_with_fewer_texts_than_have_a_word():
+    with pytest.raises(Error, match="cannot unlearn"):
+        TextClassifier("bernoulli").fit(["a", "a", "b"], [0, 0, 1]).unlearn(["!!"], [0])

@@ -1,8 +1,27 @@
 """Options that commands of every kind share."""
 
+import json
+from pathlib import Path
+from typing import Any
+
 import click
+
+from tallybayes.core.errors import Error
 
 jobs_option = click.option(
     "--jobs", "n_jobs", type=click.IntRange(min=1), metavar="N", help="Cores to use. [default: all]"
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def read_json(option: str, given: str, classes: tuple[Any, ...] = ()) -> Any:
+    """JSON, or a file of it. Keys are strings, so one that spells a class becomes that class."""
+    is_inline = given.lstrip().startswith(("{", "["))
+    labels = {name: label for label in classes for name in (json.dumps(label), str(label))}
+    try:
+        return json.loads(
+            given if is_inline else Path(given).read_bytes(),
+            object_pairs_hook=lambda pairs: {labels.get(key, key): value for key, value in pairs},
+        )
+    except (ValueError, RecursionError) as error:
+        raise Error(f"{option if is_inline else given}: not JSON: {error}") from None

@@ -1,7 +1,6 @@
 """``tallybayes predict``."""
 
 import codecs
-import json
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,13 +10,11 @@ import click
 
 from tallybayes import modelfile
 from tallybayes.cli.data import Advance, DataOptions, data_options
-from tallybayes.cli.options import jobs_option
+from tallybayes.cli.options import jobs_option, read_json
 from tallybayes.cli.predictions import WRITERS, Predictions
 from tallybayes.cli.terminal import progress
 from tallybayes.core.arrays import Array
 from tallybayes.core.decisions import decide
-from tallybayes.core.errors import Error
-from tallybayes.core.labels import Classes
 from tallybayes.files import check_writable, replacing
 
 
@@ -71,7 +68,7 @@ def predict(
     if output:
         check_writable(output, inputs=[model, data or model, costs or model])
     loaded = modelfile.load(model)
-    matrix = None if costs is None else _read_costs(costs, loaded.classes)
+    matrix = None if costs is None else read_json("--costs", costs, loaded.classes)
 
     def decided(
         names: Sequence[str], columns: Sequence[Sequence[Any]], probabilities: Array
@@ -98,16 +95,3 @@ def predict(
             if form == "csv":
                 file.write(codecs.BOM_UTF8)  # or Excel would not read it as UTF-8
             WRITERS[form](file, batches(advance))
-
-
-def _read_costs(given: str, classes: Classes) -> Any:
-    is_inline = given.lstrip().startswith(("{", "["))
-    # The keys of JSON are strings, whatever the labels are.
-    labels = {name: label for label in classes for name in (json.dumps(label), str(label))}
-    try:
-        return json.loads(
-            given if is_inline else Path(given).read_bytes(),
-            object_pairs_hook=lambda pairs: {labels.get(key, key): value for key, value in pairs},
-        )
-    except (ValueError, RecursionError) as error:
-        raise Error(f"{'--costs' if is_inline else given}: not JSON: {error}") from None

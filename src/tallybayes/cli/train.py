@@ -8,7 +8,8 @@ import click
 
 from tallybayes import modelfile
 from tallybayes.cli.data import DataOptions, data_options
-from tallybayes.cli.options import jobs_option
+from tallybayes.cli.messages import describe
+from tallybayes.cli.options import jobs_option, read_json
 from tallybayes.cli.terminal import counted, notice, progress
 from tallybayes.core.columns import Columns
 from tallybayes.core.errors import Error
@@ -45,12 +46,14 @@ _ROWS_TO_EXPECT_REPEATS = 20
 @click.option("--alpha", type=float, metavar="X", help="Textbook: Lidstone's count. [default: 1]")
 @click.option("--unknown", type=click.Choice(UNKNOWN), help="Textbook: new words. [default: skip]")
 @click.option("--vocabulary-size", type=int, metavar="V", help="Textbook: Lidstone's V.")
+@click.option("--class-prior", metavar="JSON", help="Shares by label, or in sorted order.")
 @jobs_option
 def train(
     data: tuple[str, ...],
     output: str,
     options: DataOptions,
     stop_words: str | None,
+    class_prior: str | None,
     n_jobs: int | None,
     **parameters: Any,
 ) -> None:
@@ -62,12 +65,22 @@ def train(
     Example:
       tallybayes train reviews.csv -o reviews.tally --label stars --text body
     """
-    check_writable(output, inputs=[*data, *filter(None, [stop_words])])
-    spec = TextSpec.checked(stop_words=stop_words and _read_words(stop_words), **parameters)
+    check_writable(output, inputs=[*data, *filter(None, [stop_words, class_prior])])
+    words = stop_words and _read_words(stop_words)
+    prior = class_prior and read_json("--class-prior", class_prior)
+    try:
+        spec = TextSpec.checked(stop_words=words, class_prior=prior, **parameters)
+    except Error as error:
+        raise click.UsageError(describe(error)) from None
     with progress("Training") as advance:
         model = training.fit(spec, options.labelled(data, Columns(), (), advance), n_jobs)
-    if not model.counts.cells.size:
-        raise Error(f"{', '.join(data)}: there are no words in any of the texts")
+    if not model.counts.frequent(spec.min_count).cells.size:
+        cause = (
+            "no word reaches --min-count"
+            if model.counts.cells.size
+            else "there are no words in any of the texts"
+        )
+        raise Error(f"{', '.join(data)}: {cause}")
     with locked(output):
         modelfile.save(replace(model, columns=options.columns(Columns())), output)
     rows, classes = model.counts.documents, len(model.classes)

@@ -31,6 +31,8 @@ def _cost_matrix(costs: Any, classes: Classes) -> Array:
     """Read ``costs[true][predicted]``. Where a mapping is silent, a mistake costs 1."""
     size = len(classes)
     matrix: Array
+    if hasattr(costs, "iloc") and costs.ndim == 2 and {*costs.index} <= {*classes}:  # by label
+        costs = costs.to_dict("index")
     try:
         if isinstance(costs, Mapping):
             matrix = 1 - np.eye(size)

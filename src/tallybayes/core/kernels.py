@@ -125,5 +125,8 @@ def _as_plain(value: Any) -> Any:
     if isinstance(value, tuple):
         return type(value)(*map(_as_plain, value))
     if hasattr(value, "dtype"):
-        return value.data if value.ndim else value.item()
+        if not value.ndim:
+            return value.item()
+        # A memoryview cannot read a type that spells out its byte order, even this machine's.
+        return (value.view(value.dtype.char) if value.dtype.isnative else value).data
     return value

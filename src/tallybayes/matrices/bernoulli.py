@@ -36,6 +36,8 @@ class BernoulliModel(LinearModel[Sums]):
         weights, cells = self.state
         smoothed = weights[:, None] - cells
         np.maximum(smoothed, 0, out=smoothed)
+        if not np.all(self.spec.pseudocounts):  # then the dust of rounding would lift a veto
+            smoothed[smoothed <= np.minimum(ROUNDING * weights[:, None], 0.5)] = 0
         smoothed += self.spec.pseudocounts
         present, absent = self.log_likelihoods, self._log_shares(smoothed)
         intercepts = Logs(self.log_prior + absent.finite.sum(axis=1))

@@ -70,6 +70,8 @@ def _encode_objects(values: Any) -> tuple[Array, Array]:
 
 
 def _encode_array(values: Array) -> tuple[Array, Array]:
+    if values.dtype.kind in "Mm":  # which `tolist` may turn into integers
+        raise Error("labels must be strings, numbers or booleans, not dates")
     if values.dtype.kind not in "biufU" or not len(values):
         return _encode_objects(values.tolist())
     if values.dtype.kind in "iu" and values.min() >= 0 and values.max() < MAX_CLASSES:

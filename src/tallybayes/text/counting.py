@@ -48,7 +48,7 @@ def count_batch(examples: Examples, spec: TextSpec, n_jobs: int | None) -> tuple
     documents = _whole(UNIT * weights)
     amounts = documents if spec.textbook else _whole(document_amounts(lengths) * weights)
     check_volume((amounts * lengths.astype(float)).sum())
-    repeats = lengths if spec.textbook and not spec.textbook.binary else lengths > 0
+    repeats = lengths > 0 if spec.counts_once else lengths
     totals = TextCounts.empty(classes).totals
     for total, values in zip(
         totals, (documents, amounts * repeats, amounts * lengths), strict=True

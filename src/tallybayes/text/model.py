@@ -66,7 +66,8 @@ class TextModel:
 
     def unlearn(self, batches: Iterable[Examples], n_jobs: int | None = None) -> "TextModel":
         self._refuse_if_refined("unlearn")
-        return self._with(self.counts.minus(self._count(batches, n_jobs)))
+        once = self.spec.counts_once
+        return self._with(self.counts.minus(self._count(batches, n_jobs), once=once))
 
     @classmethod
     def merge(cls, models: Sequence["TextModel"]) -> "TextModel":
@@ -158,7 +159,9 @@ class TextModel:
 
     @cached_property
     def _plain_blend(self) -> Blend:
-        return Blend(np.ones(1), self.log_prior + self._intercepts, self.log_prior)
+        if not self.spec.textbook:
+            raise Error("only textbook models have joint probabilities")
+        return Blend(np.ones(1), baseline := self.log_prior + self._intercepts, baseline)
 
     @cached_property
     def evidence(self) -> Evidence:

@@ -80,6 +80,11 @@ class TextSpec:
         return self.tokenizer.features(texts, self.scored_features)
 
     @property
+    def counts_once(self) -> bool:
+        """Whether a document is the set of its features."""
+        return not self.textbook or self.textbook.binary
+
+    @property
     def needs_support(self) -> bool:
         """The default method's cells are weighted, and do not tell how often a feature occurs."""
         return self.min_count > 1 and not self.textbook

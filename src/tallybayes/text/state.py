@@ -62,8 +62,13 @@ class TextCounts(NamedTuple):
         cells, support = left.cells.plus(right.cells), left.support.plus(right.support)
         return TextCounts(classes, totals, cells, vocabulary, support)
 
-    def minus(self, other: "TextCounts", *, keep_classes: bool = False) -> "TextCounts":
-        """Take documents out, with the words and the classes that only they had."""
+    def minus(
+        self, other: "TextCounts", *, once: bool = False, keep_classes: bool = False
+    ) -> "TextCounts":
+        """Take documents out, with the words and the classes that only they had.
+
+        ``once`` says that a document counts a feature at most once.
+        """
         union(self.classes, other.classes)  # labels of another type are an error of their own
         other = other._under(self.classes)
         totals = Totals(*np.subtract(self.totals, other.totals))
@@ -71,6 +76,7 @@ class TextCounts(NamedTuple):
         impossible = (np.array(totals) < 0).any(axis=0) | (totals.amounts > 0) & (
             totals.documents == 0
         )
+        impossible |= once & (totals.amounts > totals.documents)
         # No feature can have been in more documents than its class has left.
         impossible[
             cells.classes[(cells.values < 0) | (cells.values > totals.amounts[cells.classes])]

@@ -10,7 +10,7 @@ from tallybayes.core.smoothing import good_turing, lidstone
 from tallybayes.text.state import UNIT, TextCounts
 from tallybayes.text.textbook.spec import Textbook
 
-# Stands for an alpha of 0. It gives the limit where zero times zero would give no answer.
+# Stands for an alpha of 0. It gives an answer also where every class lacks some word.
 _TINY = 1e-290
 
 
