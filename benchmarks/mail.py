@@ -117,7 +117,8 @@ def _speed(name: str, mailbox: dict[str, list[Path]], folder: Path) -> Iterator[
 
 def report() -> None:
     if not shutil.which("bogofilter"):
-        sys.exit("The mail tables need the bogofilter command.")
+        print("Mail is left out: the bogofilter command is not installed.", file=sys.stderr)
+        return
     with tempfile.TemporaryDirectory() as name:
         splits = mail_splits(folder := Path(name))
         header = ("Split", "Ham / spam", "1-AUC, per cent", "Ham lost", "Spam missed")

@@ -7,7 +7,7 @@ import click
 from tallybayes import modelfile
 from tallybayes.cli.data import DataOptions, data_options
 from tallybayes.cli.messages import printable
-from tallybayes.cli.options import json_option
+from tallybayes.cli.options import json_option, top_option
 from tallybayes.cli.terminal import counted, print_weights
 from tallybayes.core.columns import Columns
 from tallybayes.core.errors import Error
@@ -22,13 +22,7 @@ from tallybayes.text import explaining
 @click.option(
     "--row", type=click.IntRange(min=1), metavar="N", help="The row of DATA; 1 is the first."
 )
-@click.option(
-    "--top",
-    type=click.IntRange(min=0),
-    default=15,
-    metavar="N",
-    help="Terms to list. [default: 15]",
-)
+@top_option(15, "Terms to list.")
 @data_options
 @json_option
 def explain(

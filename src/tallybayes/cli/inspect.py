@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from tallybayes import modelfile
-from tallybayes.cli.options import json_option
+from tallybayes.cli.options import json_option, top_option
 from tallybayes.cli.terminal import amount, print_table
 from tallybayes.core.arrays import run_offsets
 from tallybayes.text.explaining import top_features
@@ -15,13 +15,7 @@ from tallybayes.text.model import TextModel
 
 @click.command()
 @click.argument("model")
-@click.option(
-    "--top",
-    type=click.IntRange(min=0),
-    default=8,
-    metavar="N",
-    help="Features a class. [default: 8]",
-)
+@top_option(8, "Features a class.")
 @json_option
 def inspect(model: str, top: int, as_json: bool) -> None:
     """Show a model's settings, its classes and their strongest features.

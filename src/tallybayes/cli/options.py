@@ -1,6 +1,7 @@
 """Options that commands of every kind share."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,13 @@ jobs_option = click.option(
     "--jobs", "n_jobs", type=click.IntRange(min=1), metavar="N", help="Cores to use. [default: all]"
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def top_option(default: int, meaning: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    text = f"{meaning} [default: {default}]"
+    return click.option(
+        "--top", type=click.IntRange(min=0), default=default, metavar="N", help=text
+    )
 
 
 def read_json(option: str, given: str, classes: tuple[Any, ...] = ()) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 
 from tallybayes.cli.csv_fields import csv_field
 from tallybayes.core.arrays import Array
-from tallybayes.core.decisions import UNSURE
+from tallybayes.core.decisions import UNSURE, labels_of
 from tallybayes.core.errors import Error
 from tallybayes.core.labels import Classes, Label
 
@@ -28,11 +28,9 @@ class Predictions(NamedTuple):
 
     def added(self) -> tuple[list[Label], list[float]]:
         """Each row's label and its probability. An unsure row has no label, and the highest."""
-        labels, rows = (*self.classes, None), np.arange(len(self.choices))
         shown = np.where(self.choices == UNSURE, self.probabilities.argmax(axis=1), self.choices)
-        return [labels[choice] for choice in self.choices.tolist()], self.probabilities[
-            rows, shown
-        ].tolist()
+        probabilities = self.probabilities[np.arange(len(shown)), shown]
+        return labels_of(self.choices, self.classes).tolist(), probabilities.tolist()
 
 
 def write_csv(file: BinaryIO, batches: Iterable[Predictions]) -> None:

@@ -27,6 +27,11 @@ def decide(probabilities: Array, classes: Classes, costs: Any, min_confidence: A
     return choices
 
 
+def labels_of(choices: Array, classes: Classes) -> Array:
+    """The label of each choice, or ``None`` for `UNSURE`."""
+    return np.array([*classes, None], object).take(choices)
+
+
 def _cost_matrix(costs: Any, classes: Classes) -> Array:
     """Read ``costs[true][predicted]``. Where a mapping is silent, a mistake costs 1."""
     size = len(classes)

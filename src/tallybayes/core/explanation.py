@@ -1,5 +1,6 @@
 """Why a model chose a class."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 
@@ -8,6 +9,10 @@ class Term(NamedTuple):
 
     feature: str
     weight: float
+
+
+def heaviest_first(terms: Iterable[Term]) -> list[Term]:
+    return sorted(terms, key=lambda term: -abs(term.weight))
 
 
 class Explanation(NamedTuple):

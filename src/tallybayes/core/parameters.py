@@ -1,7 +1,8 @@
 """Checking the parameters that a user gave."""
 
+import math
 from collections.abc import Sequence
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -24,4 +25,16 @@ def flag(name: str, value: Any) -> bool:
 def whole_number(name: str, value: Any, most: int = 10**12) -> int:
     if not isinstance(value, Integral) or not 1 <= int(value) <= most:
         raise Error(f"{name} must be a whole number from 1 to {most:,}, not {value!r}")
+    return int(value)
+
+
+def amount(name: str, value: Any) -> float:
+    if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+        raise Error(f"{name} must be a number from 0 up, not {value!r}")
+    return float(value)
+
+
+def count(name: str, value: Any) -> int:
+    if not isinstance(value, Integral) or int(value) < 0:
+        raise Error(f"{name} must be a whole number from 0 up, not {value!r}")
     return int(value)

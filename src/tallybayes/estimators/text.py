@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
-import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
@@ -201,7 +200,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         model = self._fitted()
         probabilities = model.probabilities(as_texts(X), self.n_jobs)
         choices = decisions.decide(probabilities, model.classes, costs, min_confidence)
-        return np.array([*model.classes, None], object).take(choices)
+        return decisions.labels_of(choices, model.classes)
 
     def explain(self, text: str) -> Explanation:
         """The prediction for one text, with the words that speak for and against it."""

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 
-from tallybayes.core.explanation import Term
+from tallybayes.core.explanation import Term, heaviest_first
 from tallybayes.core.kernels import Buffer, buffer, helper, kernel, u64
 from tallybayes.mail.features import Features, Occurrences
 from tallybayes.mail.fields import Fields
@@ -50,11 +50,9 @@ def _hear_witnesses(
     """Each side keeps its witnesses' odds in rising order, with a sentinel above them."""
     for_ham[WITNESSES] = for_spam[WITNESSES] = math.inf
     for message in range(len(scores)):
+        # Ham's odds are negated, so that on both sides higher is stronger.
         for place in range(WITNESSES):
-            for_ham[place], for_spam[place] = (
-                -1.0,
-                1.0,
-            )  # negated for ham, so that higher is stronger
+            for_ham[place], for_spam[place] = -1.0, 1.0
         for feature in range(offsets[message], offsets[message + 1]):
             _admit(for_ham, -odds[u64(feature)])
             _admit(for_spam, odds[u64(feature)])
@@ -89,4 +87,4 @@ def evidence(
         spans = spans_of(text)
         words = text[spans[found.starts[first]][0] : spans[found.ends[first] - 1][1]]
         weights[f"{space}: {' '.join(words.split())}"] += math.log(odds[feature]) / WITNESSES
-    return sorted(map(Term._make, weights.items()), key=lambda term: -abs(term.weight))
+    return heaviest_first(map(Term._make, weights.items()))

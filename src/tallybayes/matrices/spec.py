@@ -14,6 +14,7 @@ import numpy as np
 
 from tallybayes.core.arrays import Array
 from tallybayes.core.errors import Error
+from tallybayes.core.parameters import amount, flag
 
 _LEAST_ALPHA = 1e-10
 
@@ -74,18 +75,6 @@ class MatrixSpec:
             return np.log(weights) - np.log(weights.sum() or 1)
 
 
-def _flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise Error(f"{name} must be True or False, not {value!r}")
-    return bool(value)
-
-
-def _amount(name: str, value: Any) -> float:
-    if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
-        raise Error(f"{name} must be a number from 0 up, not {value!r}")
-    return float(value)
-
-
 def _numbers(name: str, value: Any) -> Array:
     try:
         numbers = np.asarray(value)
@@ -98,7 +87,7 @@ def _numbers(name: str, value: Any) -> Array:
 
 def _alpha(name: str, value: Any) -> float | list[float]:
     if isinstance(value, Real):
-        return _amount(name, value)
+        return amount(name, value)
     if (numbers := _numbers(name, value)).ndim > 1 or (numbers < 0).any():
         raise Error("All values in alpha must be greater than 0, or 0 itself, in a flat list")
     return numbers.astype(np.float64).tolist()
@@ -124,12 +113,12 @@ def _optional(read: Callable[[str, Any], Any]) -> Callable[[str, Any], Any]:
 
 _READERS: dict[str, Callable[[str, Any], Any]] = {
     "alpha": _alpha,
-    "force_alpha": _flag,
-    "fit_prior": _flag,
+    "force_alpha": flag,
+    "fit_prior": flag,
     "class_prior": _optional(_prior),
-    "binarize": _optional(_amount),
-    "norm": _flag,
+    "binarize": _optional(amount),
+    "norm": flag,
     "min_categories": _optional(_sizes),
     "priors": _optional(_prior),
-    "var_smoothing": _amount,
+    "var_smoothing": amount,
 }

@@ -130,7 +130,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):
         classes = tuple(model.schema.classes.tolist())
         probabilities = model.probabilities(self._matrix(model, X))
         choices = decisions.decide(probabilities, classes, costs, min_confidence)
-        return np.array([*classes, None], object).take(choices)
+        return decisions.labels_of(choices, classes)
 
     def explain(self, row: Any) -> Explanation:
         """The prediction for one row, with the features that speak for and against it."""

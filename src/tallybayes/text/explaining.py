@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from numbers import Integral
 
 import numpy as np
 
 from tallybayes.core.arrays import Array, split_rows
-from tallybayes.core.errors import Error
-from tallybayes.core.explanation import Explanation, Term
+from tallybayes.core.explanation import Explanation, Term, heaviest_first
 from tallybayes.core.labels import Label, places
+from tallybayes.core.parameters import count
 from tallybayes.core.probabilities import softmax
+from tallybayes.core.ranking import best_and_rival, strongest
 from tallybayes.text.model import TextModel
 from tallybayes.tokens.features import Features
 from tallybayes.tokens.spelling import Speller
@@ -22,12 +22,11 @@ def explain(model: TextModel, text: str) -> Explanation:
     """Features that cover the same words, such as a word and its stem, share one term."""
     blend, scores = model.blend, model.scorer.scores(model.spec.features([text]))
     logits = blend.logits(scores)
-    best, *others = np.argsort(-logits[0], kind="stable").tolist()
+    best, rival = best_and_rival(logits[0])
     softmax(probabilities := logits.copy())
     label, probability = model.classes[best], float(probabilities[0, best])
-    if not others or logits[0, others[0]] == -np.inf:
+    if rival is None:
         return Explanation(label, probability, None, 0.0, 0.0, [], [])
-    rival = others[0]
 
     located, starts, ends = model.spec.tokenizer.locate(text, model.spec.scored_features)
     leads, known = _leads(model, located, best, rival)
@@ -39,7 +38,7 @@ def explain(model: TextModel, text: str) -> Explanation:
     ):
         weights[text[start:end]] += lead
         spans.setdefault(text[start:end], (start, end))
-    terms = sorted(map(Term._make, weights.items()), key=lambda term: -abs(term.weight))
+    terms = heaviest_first(map(Term._make, weights.items()))
 
     baseline = blend.baseline if terms else blend.log_prior
     return Explanation(
@@ -71,22 +70,18 @@ def _leads(model: TextModel, terms: Features, best: int, rival: int) -> tuple[Ar
 
 def top_features(model: TextModel, labels: Sequence[Label], n: int) -> list[list[Term]]:
     """For each class, the features whose weight for it most exceeds their mean for the others."""
-    if not isinstance(n, Integral) or n < 0:
-        raise Error(f"n must be a whole number from 0 up, not {n!r}")
+    n = count("n", n)
     slopes, scorer, classes = model.blend.slopes, model.scorer, len(model.classes)
     keys = scorer.index.table[scorer.index.slots]
     speller = Speller(model.counts.vocabulary, keys, model.spec.tokenizer)
     totals = np.dot(slopes, [table.times(np.ones(classes)) for table in scorer.tables])
     totals += slopes[-1] * scorer.absent.sum()
 
-    def strongest(label: int) -> list[Term]:
+    def terms_of(label: int) -> list[Term]:
         own = np.dot(slopes, [table.column(label) for table in scorer.tables])
         own += slopes[-1] * scorer.absent[label]
         leads = own - (totals - own) / max(1, classes - 1)
-        found = np.flatnonzero(leads > 0)
-        if 0 < n < len(found):
-            found = found[leads[found] >= np.partition(leads[found], -n)[-n]]
-        found = found[np.argsort(-leads[found], kind="stable")[:n]]
+        found = strongest(leads, n)
         return [Term(speller.spell(int(keys[feature])), float(leads[feature])) for feature in found]
 
-    return [strongest(label) for label in places(labels, model.classes)]
+    return [terms_of(label) for label in places(labels, model.classes)]

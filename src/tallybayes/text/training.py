@@ -55,7 +55,7 @@ def _model_of(spec: TextSpec, counts: TextCounts) -> TextModel:
     return replace(TextModel.empty(spec), counts=counts)
 
 
-def _left_out(model: TextModel, sample: Sample, n_jobs: int | None) -> HeldOut | None:
+def _left_out(model: TextModel, sample: Sample, n_jobs: int | None) -> HeldOut:
     (texts, classes, labels, weights), amounts = sample.for_model(model.classes)
     scorer, features = LeaveOneOut(model.evidence), model.spec.tokenizer.features
 

@@ -6,7 +6,7 @@ import click
 
 from tallybayes.cli.mail.reading import name_of, store_option
 from tallybayes.cli.messages import printable
-from tallybayes.cli.options import json_option
+from tallybayes.cli.options import json_option, top_option
 from tallybayes.cli.terminal import print_weights
 from tallybayes.core.explanation import Term
 from tallybayes.mail import Classification, MailFilter
@@ -17,13 +17,7 @@ from tallybayes.sources.mailboxes import Mail, find_files
 @click.command()
 @store_option
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
-@click.option(
-    "--top",
-    type=click.IntRange(min=0),
-    default=20,
-    metavar="N",
-    help="Terms to list. [default: 20]",
-)
+@top_option(20, "Terms to list.")
 @json_option
 def explain(mail: MailFilter, paths: tuple[str, ...], top: int, as_json: bool) -> None:
     """Show the evidence behind each message's verdict.

@@ -9,15 +9,16 @@ from tallybayes.cli.group import Commands
     cls=Commands,
     package="tallybayes.cli.mail",
     homes=(
-        *(
-            "learning:learn",
-            "learning:unlearn",
-            "classify",
-            "filter:filter_",
-            "explain",
-            "evaluate",
-        ),
-        *("state:stats", "state:config", "backup:export", "backup:import_"),
+        "learning:learn",
+        "learning:unlearn",
+        "classify",
+        "filter:filter_",
+        "explain",
+        "evaluate",
+        "state:stats",
+        "state:config",
+        "backup:export",
+        "backup:import_",
     ),
 )
 def mail() -> None:

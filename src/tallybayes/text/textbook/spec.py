@@ -1,13 +1,11 @@
 """The settings that only textbook models have."""
 
-import math
 from collections.abc import Mapping
-from numbers import Real
 from typing import Any, NamedTuple
 
 from tallybayes.core.errors import Error
 from tallybayes.core.limits import MAX_NGRAMS
-from tallybayes.core.parameters import choice, flag, whole_number
+from tallybayes.core.parameters import amount, choice, flag, whole_number
 from tallybayes.tokens.ngrams import ALL, DISTINCT, WITH_CONTEXTS, Ngrams
 
 TEXTBOOK_MODELS = ("multinomial", "bernoulli", "complement", "log1p")
@@ -37,14 +35,12 @@ class Textbook(NamedTuple):
                 )
             return None
         _, ngrams, binary, smoothing, alpha, unknown, size = cls(model, **given)
-        if not isinstance(alpha, Real) or not 0 <= float(alpha) < math.inf:
-            raise Error(f"alpha must be a number from 0 up, not {alpha!r}")
         checked = cls(
             model,
             whole_number("ngrams", ngrams, MAX_NGRAMS),
             flag("binary", binary) or model == "bernoulli",
             choice("smoothing", smoothing, SMOOTHERS),
-            float(alpha),
+            amount("alpha", alpha),
             choice("unknown", unknown, UNKNOWN),
             None if size is None else whole_number("vocabulary_size", size),
         )
