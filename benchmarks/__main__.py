@@ -1,8 +1,8 @@
-"""``python -m benchmarks [accuracy] [speed] [textbook] [mail] [drop-ins]``."""
+"""``python -m benchmarks [REPORT]...``, by default all the reports."""
 
 import sys
 
-from benchmarks import accuracy, corpora, drop_ins, mail, speed, textbook
+from benchmarks import accuracy, corpora, drop_ins, mail, speed, tables, textbook
 
 REPORTS = {
     "accuracy": accuracy.report,
@@ -10,11 +10,15 @@ REPORTS = {
     "textbook": textbook.report,
     "mail": mail.report,
     "drop-ins": drop_ins.report,
+    "tables": tables.report,
+    "table-scale": tables.scale_report,
 }
+WITHOUT_CORPORA = {"drop-ins", "tables", "table-scale"}
 
-if not corpora.names() and sys.argv[1:] != ["drop-ins"]:
-    sys.exit(f"There are no corpora in {corpora.DATA}. Set TALLYBAYES_DATA to their folder.")
-if unknown := set(sys.argv[1:]) - REPORTS.keys():
+chosen = sys.argv[1:] or list(REPORTS)
+if unknown := set(chosen) - REPORTS.keys():
     sys.exit(f"There is no report {unknown.pop()!r}, only {', '.join(REPORTS)}.")
-for name in sys.argv[1:] or REPORTS:
+if not corpora.names() and set(chosen) - WITHOUT_CORPORA:
+    sys.exit(f"There are no corpora in {corpora.DATA}. Set TALLYBAYES_DATA to their folder.")
+for name in chosen:
     REPORTS[name]()
