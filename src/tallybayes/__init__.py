@@ -1,4 +1,4 @@
-"""Naive Bayes for raw text: accurate, fast, calibrated, and exact in learning and unlearning.
+"""Naive Bayes for text, tables and mail: accurate, fast, calibrated, and exact in unlearning.
 
 Names are imported on first use, so that the command line never pays for scikit-learn.
 """
@@ -10,14 +10,16 @@ if TYPE_CHECKING:
     from tallybayes.core.errors import Error
     from tallybayes.core.explanation import Explanation, Term
     from tallybayes.estimators.functions import load, merge
+    from tallybayes.estimators.table import TableClassifier
     from tallybayes.estimators.text import TextClassifier
 
 __version__ = "0.1.0"
-__all__ = ["Error", "Explanation", "Term", "TextClassifier", "load", "merge"]
+__all__ = ["Error", "Explanation", "TableClassifier", "Term", "TextClassifier", "load", "merge"]
 
 _HOMES = {
     "Error": "core.errors",
     "Explanation": "core.explanation",
+    "TableClassifier": "estimators.table",
     "Term": "core.explanation",
     "TextClassifier": "estimators.text",
     "load": "estimators.functions",

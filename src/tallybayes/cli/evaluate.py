@@ -6,9 +6,11 @@ from typing import Any
 import click
 
 from tallybayes import modelfile
-from tallybayes.cli.data import DataOptions, data_options
+from tallybayes.cli.data import data_options
 from tallybayes.cli.options import jobs_option, json_option
-from tallybayes.cli.terminal import counted, notice, print_table, progress
+from tallybayes.cli.terminal import notice, print_table, progress
+from tallybayes.core.words import counted
+from tallybayes.datasets.dataset import DataOptions, Dataset
 from tallybayes.evaluation.metrics import Evaluation, Figures
 
 # A wider table would not fit a terminal, so its largest cells are listed instead.
@@ -27,7 +29,7 @@ _MOST_CLASSES_WITH_ZEROS = 500
 def evaluate(
     model: str, data: tuple[str, ...], options: DataOptions, as_json: bool, n_jobs: int | None
 ) -> None:
-    """Measure a model on labelled texts that it has not learned.
+    """Measure a model on labelled rows that it has not learned.
 
     \b
     Example:
@@ -35,9 +37,9 @@ def evaluate(
     """
     loaded = modelfile.load(model)
     evaluation = Evaluation(loaded.classes)
-    with progress("Evaluating") as advance:
-        for batch in options.labelled(data, loaded.columns, loaded.classes, advance):
-            for rows, probabilities in loaded.probabilities_in_parts(batch.texts, n_jobs):
+    with progress("Evaluating") as advance, Dataset(data, options) as dataset:
+        for batch in dataset.labelled(options.roles_for(loaded), loaded.classes, advance):
+            for rows, probabilities in loaded.probabilities_in_parts(batch.inputs, n_jobs):
                 labels = [batch.classes[label] for label in batch.labels[rows].tolist()]
                 evaluation.add(labels, probabilities)
     figures = evaluation.figures()

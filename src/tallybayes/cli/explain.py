@@ -4,21 +4,21 @@ import json
 
 import click
 
-from tallybayes import modelfile
-from tallybayes.cli.data import DataOptions, data_options
+from tallybayes import modelfile, models
+from tallybayes.cli.data import data_options, read_inputs
 from tallybayes.cli.messages import printable
 from tallybayes.cli.options import json_option, top_option
-from tallybayes.cli.terminal import counted, print_weights
-from tallybayes.core.columns import Columns
+from tallybayes.cli.terminal import print_weights
 from tallybayes.core.errors import Error
 from tallybayes.core.explanation import Explanation, Term
-from tallybayes.text import explaining
+from tallybayes.core.words import counted
+from tallybayes.datasets.dataset import DataOptions, Dataset, Roles
 
 
 @click.command()
 @click.argument("model")
 @click.argument("data", required=False)
-@click.option("--input", "given", metavar="TEXT", help="A text, instead of DATA.")
+@click.option("--input", "given", metavar="TEXT", help="A text, or a row in JSON, instead of DATA.")
 @click.option(
     "--row", type=click.IntRange(min=1), metavar="N", help="The row of DATA; 1 is the first."
 )
@@ -34,7 +34,7 @@ def explain(
     options: DataOptions,
     as_json: bool,
 ) -> None:
-    """Show the words behind one prediction.
+    """Show the words or columns behind one prediction.
 
     \b
     Examples:
@@ -44,25 +44,29 @@ def explain(
     if (given is None) == (data is None) or (data is None) != (row is None):
         raise click.UsageError("Give either --input, or DATA with --row.")
     loaded = modelfile.load(model)
-    text = _read_row(data, row, options, loaded.columns) if data and row else given or ""
-    explanation = explaining.explain(loaded, text)
+    if data and row:
+        with Dataset([data], options) as dataset:
+            one = _read_row(dataset, options.roles_for(loaded), row)
+    else:
+        one = read_inputs(loaded, [given or ""])
+    explanation = models.explain(loaded, one)
     if as_json:
         terms = [term._asdict() for term in explanation.terms]
         click.echo(json.dumps(explanation._asdict() | {"terms": terms}))
     else:
-        _print(explanation, top)
+        _print(explanation, top, "Words" if loaded.KIND == "text" else "Cell")
 
 
-def _read_row(path: str, row: int, options: DataOptions, columns: Columns) -> str:
+def _read_row(dataset: Dataset, roles: Roles, row: int) -> models.Inputs:
     passed = 0
-    for _, texts in options.unlabelled(path, columns):
-        if row <= passed + len(texts):
-            return texts[row - passed - 1]
-        passed += len(texts)
-    raise Error(f"{path}: there is no row {row}, only {counted(passed, 'row')}")
+    for _, inputs in dataset.unlabelled(roles):
+        if row <= passed + len(inputs):
+            return inputs[row - passed - 1 : row - passed]
+        passed += len(inputs)
+    raise Error(f"{dataset.paths[0]}: there is no row {row}, only {counted(passed, 'row')}")
 
 
-def _print(explanation: Explanation, top: int) -> None:
+def _print(explanation: Explanation, top: int, heading: str) -> None:
     label, rival, terms = explanation.label, explanation.rival, explanation.terms
     click.echo(printable(f"{label}, with probability {explanation.probability:.4f}"))
     if rival is None:
@@ -72,4 +76,6 @@ def _print(explanation: Explanation, top: int) -> None:
         click.echo("The model knows none of these words, so this is the prior.")
     total = Term(f"(in all: the log odds against {rival})", explanation.score)
     click.echo()
-    print_weights(terms, top, [Term("(baseline)", explanation.baseline), total], label, rival)
+    print_weights(
+        terms, top, [Term("(baseline)", explanation.baseline), total], label, rival, heading
+    )

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from tallybayes.cli.messages import describe
+from tallybayes.cli.terminal import logging_as_notices
 from tallybayes.core.errors import Error
 
 
@@ -29,7 +30,8 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with logging_as_notices():
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise  # as after `| head`: Click leaves quietly
         except (Error, OSError, MemoryError) as error:

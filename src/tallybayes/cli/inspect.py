@@ -1,83 +1,31 @@
 """``tallybayes inspect``."""
 
 import json
-from typing import Any
+from importlib import import_module
 
 import click
 
 from tallybayes import modelfile
 from tallybayes.cli.options import json_option, top_option
-from tallybayes.cli.terminal import amount, print_table
-from tallybayes.core.arrays import run_offsets
-from tallybayes.text.explaining import top_features
-from tallybayes.text.model import TextModel
 
 
 @click.command()
 @click.argument("model")
-@top_option(8, "Features a class.")
+@top_option(8, "Features a class, and categories a column.")
 @json_option
 def inspect(model: str, top: int, as_json: bool) -> None:
     """Show a model's settings, its classes and their strongest features.
+
+    For a table, also its columns, their conditional probabilities and their dependencies.
 
     \b
     Example:
       tallybayes inspect reviews.tally --top 20
     """
-    summary = _summarise(modelfile.load(model), top)
+    loaded = modelfile.load(model)
+    view = import_module(f"tallybayes.cli.{loaded.KIND}_summary")
+    summary = view.summarise(loaded, top)
     if as_json:
         click.echo(json.dumps(summary))
     else:
-        _print(summary)
-
-
-def _summarise(model: TextModel, top: int) -> dict[str, Any]:
-    counts = model.counts
-    strongest = (
-        top_features(model, model.classes, top) if counts.documents else [[]] * len(model.classes)
-    )
-    biases = model.calibration.biases_of(model.classes).tolist()
-    per_class = zip(model.classes, counts.class_documents.tolist(), biases, strongest, strict=True)
-    return {
-        "kind": "text",
-        "parameters": model.spec.parameters(),
-        "columns": model.columns._asdict(),
-        "documents": counts.documents,
-        "tokens": len(counts.vocabulary.keys),
-        "features": len(run_offsets(counts.cells.keys)) - 1,
-        "slopes": model.calibration.slopes,
-        "classes": [
-            {
-                "label": label,
-                "documents": documents,
-                "bias": bias,
-                "top_features": [term._asdict() for term in terms],
-            }
-            for label, documents, bias, terms in per_class
-        ],
-    }
-
-
-def _print(summary: dict[str, Any]) -> None:
-    parameters, columns = dict(summary["parameters"]), summary["columns"]
-    parameters["stop_words"] = parameters["stop_words"] and f"{len(parameters['stop_words'])} words"
-    settings = ", ".join(
-        f"{name}={value}" for name, value in parameters.items() if value is not None
-    )
-    facts = [
-        ("Model", f"{summary['kind']}: {settings}"),
-        ("Columns", f"{columns['label']} from {', '.join(columns['texts'])}"),
-        *((name.title(), amount(summary[name])) for name in ("documents", "tokens", "features")),
-        ("Calibration", "slope " + ", ".join(f"{slope:.3f}" for slope in summary["slopes"])),
-    ]
-    print_table(facts, "<")
-    click.echo()
-    classes = [
-        (
-            entry["label"],
-            amount(entry["documents"]),
-            " | ".join(term["feature"] for term in entry["top_features"]),
-        )
-        for entry in summary["classes"]
-    ]
-    print_table([("Class", "Documents", "Strongest features"), *classes], "<><")
+        view.show(summary)

@@ -2,10 +2,10 @@
 
 import click
 
-from tallybayes.cli.data import DataOptions, data_options
+from tallybayes.cli.data import data_options
 from tallybayes.cli.options import jobs_option
 from tallybayes.cli.updating import update
-from tallybayes.text.model import TextModel
+from tallybayes.datasets.dataset import DataOptions
 
 
 @click.command()
@@ -14,10 +14,10 @@ from tallybayes.text.model import TextModel
 @data_options
 @jobs_option
 def learn(model: str, data: tuple[str, ...], options: DataOptions, n_jobs: int | None) -> None:
-    """Add labelled texts to a model. New words and classes are welcome.
+    """Add labelled rows to a model. New words, categories and classes are welcome.
 
     \b
     Example:
       tallybayes learn reviews.tally new-reviews.csv
     """
-    update(model, TextModel.learn, "Learn", data, options, n_jobs)
+    update(model, "learn", data, options, n_jobs)

@@ -24,7 +24,7 @@ from tallybayes.cli.group import Commands
 )
 @click.version_option(__version__, prog_name="tallybayes")
 def main() -> None:
-    """Classify text and filter mail with naive Bayes.
+    """Classify text and tables, and filter mail, with naive Bayes.
 
     \b
     Example:

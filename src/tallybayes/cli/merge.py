@@ -3,17 +3,19 @@
 import click
 
 from tallybayes import modelfile
-from tallybayes.cli.terminal import counted, notice
+from tallybayes.cli.terminal import notice
 from tallybayes.core.errors import Error
+from tallybayes.core.words import counted
 from tallybayes.files import locked
-from tallybayes.text.model import TextModel
+from tallybayes.models import check_mergeable
+from tallybayes.models import merge as merge_models
 
 
 @click.command()
 @click.argument("models", nargs=-1, required=True)
 @click.option("-o", "--output", metavar="MODEL", required=True, help="The model file to write.")
 def merge(models: tuple[str, ...], output: str) -> None:
-    """Merge models into the model of all their texts.
+    """Merge models into the model of all their rows.
 
     \b
     Example:
@@ -23,9 +25,9 @@ def merge(models: tuple[str, ...], output: str) -> None:
         parts = [modelfile.load(path) for path in models]
         for path, part in zip(models, parts, strict=True):
             try:
-                part.check_merges_with(parts[0])
+                check_mergeable(part, parts[0])
             except Error as error:
                 raise Error(f"{path}: {error}") from None
-        merged = TextModel.merge(parts)
+        merged = merge_models(parts)
         modelfile.save(merged, output)
-    notice(f"Wrote {output}, with {counted(merged.counts.documents, 'text')}.")
+    notice(f"Wrote {output}, with {counted(merged.counts.documents, merged.NOUN)}.")

@@ -9,19 +9,26 @@ from typing import Any
 import click
 
 from tallybayes import modelfile
-from tallybayes.cli.data import Advance, DataOptions, data_options
+from tallybayes.cli.data import data_options, read_inputs
 from tallybayes.cli.options import jobs_option, read_json
 from tallybayes.cli.predictions import WRITERS, Predictions
 from tallybayes.cli.terminal import progress
 from tallybayes.core.arrays import Array
 from tallybayes.core.decisions import decide
+from tallybayes.datasets.dataset import Advance, DataOptions, Dataset
 from tallybayes.files import check_writable, replacing
 
 
 @click.command()
 @click.argument("model")
 @click.argument("data", required=False)
-@click.option("--input", "inputs", metavar="TEXT", multiple=True, help="A text, instead of DATA.")
+@click.option(
+    "--input",
+    "inputs",
+    metavar="TEXT",
+    multiple=True,
+    help="A text, or a row in JSON, instead of DATA.",
+)
 @click.option(
     "--format", "form", type=click.Choice(list(WRITERS)), help="[default: by FILE, or csv]"
 )
@@ -78,13 +85,18 @@ def predict(
 
     def batches(advance: Advance) -> Iterator[Predictions]:
         if data is None:
-            yield decided(["text"], [inputs], loaded.probabilities(inputs))
+            given = read_inputs(loaded, inputs)
+            names, cells = (
+                (["text"], [given]) if loaded.KIND == "text" else (given.names, given.columns)
+            )
+            yield decided(names, list(cells), loaded.probabilities(given))
             return
-        for batch, texts in options.unlabelled(data, loaded.columns):
-            for rows, probabilities in loaded.probabilities_in_parts(texts, n_jobs):
-                columns = [column[rows] for column in batch.columns]
-                yield decided(batch.names, columns, probabilities)
-            advance(batch.fraction_read)
+        with Dataset([data], options) as dataset:
+            for batch, given in dataset.unlabelled(options.roles_for(loaded)):
+                for rows, probabilities in loaded.probabilities_in_parts(given, n_jobs):
+                    columns = [column[rows] for column in batch.columns]
+                    yield decided(batch.names, columns, probabilities)
+                advance(batch.fraction_read)
 
     with progress("Predicting", shown=bool(output) or not sys.stdout.isatty()) as advance:
         if not output:

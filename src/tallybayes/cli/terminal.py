@@ -1,5 +1,6 @@
 """Showing things to a person: tables, notices and progress."""
 
+import logging
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -9,6 +10,7 @@ import click
 
 from tallybayes.cli.messages import printable
 from tallybayes.core.explanation import Term
+from tallybayes.core.words import counted
 
 _SECONDS_BEFORE_PROGRESS = 0.3
 _WIDEST_TERM = 60
@@ -18,13 +20,20 @@ def notice(message: str) -> None:
     click.echo(printable(message), err=True)
 
 
-def counted(number: float, noun: str) -> str:
-    plural = noun + ("es" if noun.endswith("s") else "s")
-    return f"{amount(number)} {noun if number == 1 else plural}"
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        notice(record.getMessage())
 
 
-def amount(number: float) -> str:
-    return f"{number:,.2f}".removesuffix(".00")
+@contextmanager
+def logging_as_notices() -> Iterator[None]:
+    """Show what the library logs, safely and only once."""
+    log = logging.getLogger("tallybayes")
+    usual, log.handlers = log.handlers, [_Notices()]
+    try:
+        yield
+    finally:
+        log.handlers = usual
 
 
 def print_table(rows: Sequence[Sequence[object]], align: str) -> None:
@@ -43,7 +52,12 @@ def print_table(rows: Sequence[Sequence[object]], align: str) -> None:
 
 
 def print_weights(
-    terms: Sequence[Term], top: int, last: Sequence[Term], above: object, below: object
+    terms: Sequence[Term],
+    top: int,
+    last: Sequence[Term],
+    above: object,
+    below: object,
+    heading: str = "Words",
 ) -> None:
     """The ``top`` terms, the sum of the others and the ``last`` ones, each with its side."""
     rows = [Term(words[:_WIDEST_TERM], weight) for words, weight in terms[:top]]
@@ -55,7 +69,7 @@ def print_weights(
         (f"{weight:+.3f}", above if weight > 0 else below if weight else "", words)
         for words, weight in (*rows, *last)
     ]
-    print_table([("Weight", "For", "Words"), *table], "><")
+    print_table([("Weight", "For", heading), *table], "><")
 
 
 @contextmanager

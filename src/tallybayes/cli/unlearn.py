@@ -2,10 +2,10 @@
 
 import click
 
-from tallybayes.cli.data import DataOptions, data_options
+from tallybayes.cli.data import data_options
 from tallybayes.cli.options import jobs_option
 from tallybayes.cli.updating import update
-from tallybayes.text.model import TextModel
+from tallybayes.datasets.dataset import DataOptions
 
 
 @click.command()
@@ -14,10 +14,10 @@ from tallybayes.text.model import TextModel
 @data_options
 @jobs_option
 def unlearn(model: str, data: tuple[str, ...], options: DataOptions, n_jobs: int | None) -> None:
-    """Take labelled texts out of a model, exactly as they were learned.
+    """Take labelled rows out of a model, exactly as they were learned.
 
     \b
     Example:
       tallybayes unlearn reviews.tally withdrawn.csv
     """
-    update(model, TextModel.unlearn, "Unlearn", data, options, n_jobs)
+    update(model, "unlearn", data, options, n_jobs)

@@ -1,32 +1,27 @@
 """Changing a model file in place, for ``learn`` and ``unlearn``."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 
 from tallybayes import modelfile
-from tallybayes.cli.data import DataOptions
-from tallybayes.cli.terminal import counted, notice, progress
+from tallybayes.cli.terminal import notice, progress
+from tallybayes.core.words import counted
+from tallybayes.datasets.dataset import DataOptions, Dataset
 from tallybayes.files import locked
-from tallybayes.text.examples import Examples
-from tallybayes.text.model import TextModel
-
-Change = Callable[[TextModel, Iterable[Examples], int | None], TextModel]
 
 
 def update(
-    path: str,
-    change: Change,
-    verb: str,
-    data: Sequence[str],
-    options: DataOptions,
-    n_jobs: int | None,
+    path: str, verb: str, data: Sequence[str], options: DataOptions, n_jobs: int | None
 ) -> None:
+    """``verb`` names the model's method."""
     # Held from reading to writing, so that commands that run at once take turns.
-    with locked(path), progress(f"{verb}ing") as advance:
+    with locked(path), progress(f"{verb.title()}ing") as advance, Dataset(data, options) as dataset:
         before = modelfile.load(path)
-        after = change(
-            before, options.labelled(data, before.columns, before.classes, advance), n_jobs
-        )
+        batches = dataset.labelled(options.roles_for(before), before.classes, advance)
+        after = getattr(before, verb)(batches, n_jobs)
         modelfile.save(after, path)
-    rows = abs(after.counts.documents - before.counts.documents)
-    total, classes = counted(after.counts.documents, "text"), counted(len(after.classes), "class")
-    notice(f"{verb}ed {counted(rows, 'text')}. {path} now has {total} in {classes}.")
+    rows = counted(abs(after.counts.documents - before.counts.documents), after.NOUN)
+    total, classes = (
+        counted(after.counts.documents, after.NOUN),
+        counted(len(after.classes), "class"),
+    )
+    notice(f"{verb.title()}ed {rows}. {path} now has {total} in {classes}.")

@@ -7,16 +7,15 @@ model has not seen or has left out.
 """
 
 import math
-import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from tallybayes.core.arrays import Array
 from tallybayes.core.labels import Classes, Label
+from tallybayes.core.threads import one_blas_thread
 
 # Rows times classes. With thousands of classes, fewer rows must do.
 MAX_SCORES = 5_000_000
@@ -38,6 +37,13 @@ _DECIMALS = 6
 class Calibration:
     slopes: tuple[float, ...]
     biases: Mapping[Label, float] = field(default_factory=dict)  # 0 for a class that is absent
+
+    @classmethod
+    def rounded(cls, slopes: Array, biases: Array, classes: Classes) -> "Calibration":
+        return cls(
+            tuple(slopes.round(_DECIMALS).tolist()),
+            dict(zip(classes, biases.round(_DECIMALS).tolist(), strict=True)),
+        )
 
     def biases_of(self, classes: Classes) -> Array:
         return np.array([self.biases.get(label, 0.0) for label in classes])
@@ -91,25 +97,11 @@ def calibrate(
     if not (live.all() and usable.all()):
         labels = (np.cumsum(live) - 1)[rows.labels[usable]]
         rows = HeldOut(rows.scores[:, usable][:, :, live], labels, rows.weights[usable])
-    # BLAS threads gain nothing at this size, and would spin on the cores that kernels need.
-    with _blas_lock, _blas().limit(limits=1, user_api="blas"):
+    with one_blas_thread():
         point = _minimise(_Objective(rows, log_prior[live], np.log(usual_slopes)))
     slopes, biases = np.exp(point[: len(usual_slopes)]), np.zeros(len(classes))
     biases[np.flatnonzero(live)[: len(point) - len(slopes)]] = point[len(slopes) :]
-    return Calibration(
-        tuple(slopes.round(_DECIMALS).tolist()),
-        dict(zip(classes, biases.round(_DECIMALS).tolist(), strict=True)),
-    )
-
-
-_blas_lock = threading.Lock()
-
-
-@cache
-def _blas() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
+    return Calibration.rounded(slopes, biases, classes)
 
 
 class _Objective:

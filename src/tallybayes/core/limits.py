@@ -13,6 +13,14 @@ MAX_REFINED_CHARACTERS = 2_000_000_000
 # The longest run of words in a textbook model. Each length adds a feature for every word.
 MAX_NGRAMS = 8
 
+# Counts of a table's rows are multiples of 2 ** -20 in a double, and stay exact up to here.
+MAX_TABLE_ROWS = 8_000_000_000
+MAX_COLUMNS = 20_000
+# The categories of one column times the classes. Each takes 8 bytes.
+MAX_CATEGORY_CELLS = 250_000_000
+# Not a limit but a budget: a model chooses fewer parents to stay within it. Each takes 12 bytes.
+MAX_PAIR_CELLS = 16_000_000
+
 # No message is refused. It is classified on what lies within these limits.
 MAX_MESSAGE_BYTES = 4_000_000
 MAX_PARTS = 200

@@ -1,7 +1,7 @@
 """From scores to probabilities, and the class prior."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,6 +12,8 @@ from tallybayes.core.kernels import kernel
 from tallybayes.core.labels import Classes, Label, encode_labels
 
 Prior: TypeAlias = dict[Label, float] | list[float]  # by label, or in the order of the classes
+
+_PROBABILITIES_AT_ONCE = 1 << 20
 
 
 @kernel(microseconds=3)
@@ -38,6 +40,21 @@ def log_softmax(scores: Array) -> Array:
 def log_shares(amounts: Array) -> Array:
     with np.errstate(divide="ignore"):
         return np.log(amounts / amounts.sum())
+
+
+def log_prior_of(sizes: Array, prior: Prior | None, classes: Classes) -> Array:
+    """The user's prior if there is one, or else by size. A class without rows gets none."""
+    if prior is not None:
+        sizes = prior_shares(prior, classes) * (sizes > 0)
+        if not sizes.any():
+            raise Error("class_prior is 0 for every class that has been learned")
+    return log_shares(sizes)
+
+
+def in_parts(rows: int, classes: int) -> Iterator[slice]:
+    """Consecutive rows at a time, so that many classes need no more memory than few."""
+    step = _PROBABILITIES_AT_ONCE // max(1, classes)
+    return (slice(start, start + step) for start in range(0, max(1, rows), step))
 
 
 def read_prior(prior: Any) -> Prior:

@@ -5,12 +5,13 @@ parallel mode would not mix with the threads of a server or a cluster.
 """
 
 import os
+import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tallybayes.core.errors import Error
 
@@ -57,6 +58,38 @@ def parallel_map(
             if not helper.cancel():
                 helper.result()
     return [results[place] for place in range(len(items))]
+
+
+class _Blas:
+    lock = threading.Lock()
+    users = 0
+    limit: Any = None
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """BLAS threads gain nothing on our small matrices, and would spin on cores that kernels need.
+
+    The setting is the whole process's, so it is restored when its last user is done.
+    """
+    with _Blas.lock:
+        if not _Blas.users:
+            _Blas.limit = _blas().limit(limits=1, user_api="blas")
+        _Blas.users += 1
+    try:
+        yield
+    finally:
+        with _Blas.lock:
+            _Blas.users -= 1
+            if not _Blas.users:
+                _Blas.limit.restore_original_limits()
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 def _take(waiting: deque[Item]) -> Item | None:

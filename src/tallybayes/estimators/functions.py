@@ -3,15 +3,16 @@
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from tallybayes import modelfile, naive_bayes
+from tallybayes import modelfile, models, naive_bayes
 from tallybayes.core.errors import Error
+from tallybayes.estimators.base import Classifier
+from tallybayes.estimators.table import TableClassifier
 from tallybayes.estimators.text import TextClassifier
 from tallybayes.files import PathLike
 from tallybayes.matrices.model import MatrixModel
 from tallybayes.naive_bayes.base import NaiveBayes
-from tallybayes.text.model import TextModel
 
-Classifier = TypeVar("Classifier", bound=TextClassifier | NaiveBayes)
+Fitted = TypeVar("Fitted", bound=Classifier[Any] | NaiveBayes)
 
 _DROP_INS = [getattr(naive_bayes, name) for name in naive_bayes.__all__]
 _ESTIMATORS = {drop_in._MODEL: drop_in for drop_in in _DROP_INS}
@@ -22,19 +23,21 @@ def load(path: PathLike) -> Any:
     return _wrap(modelfile.load_any(path))
 
 
-def merge(classifiers: Iterable[Classifier]) -> Classifier:
+def merge(classifiers: Iterable[Fitted]) -> Fitted:
     """A new classifier with the counts of one that had learned all their rows."""
     parts = list(classifiers)
-    if not all(isinstance(part, TextClassifier | NaiveBayes) for part in parts):
+    if not all(isinstance(part, Classifier | NaiveBayes) for part in parts):
         raise Error("merge takes a list of fitted classifiers")
-    models: list[Any] = [part._fitted() for part in parts]
-    if len(set(map(type, models))) > 1:
+    fitted: list[Any] = [part._fitted() for part in parts]
+    if len(set(map(type, fitted))) > 1:
         raise Error("classifiers of different kinds cannot be merged")
-    if models and isinstance(models[0], MatrixModel):
-        return _wrap(models[0].merged_with(models[1:]))
-    return _wrap(TextModel.merge(models))
+    if fitted and isinstance(fitted[0], MatrixModel):
+        return _wrap(fitted[0].merged_with(fitted[1:]))
+    return _wrap(models.merge(fitted))
 
 
-def _wrap(model: TextModel | MatrixModel[Any]) -> Any:
-    estimator = _ESTIMATORS.get(type(model), TextClassifier)
-    return estimator(**model.spec.parameters())._become(model)
+def _wrap(model: "models.Model | MatrixModel[Any]") -> Any:
+    if isinstance(model, MatrixModel):
+        return _ESTIMATORS[type(model)](**model.spec.parameters())._become(model)
+    estimator: Any = TableClassifier if model.KIND == "table" else TextClassifier
+    return estimator(**model.parameters())._become(model)

@@ -24,6 +24,8 @@ def as_list(values: Any, name: str) -> list[Any]:
     for method in ("tolist", "to_list", "to_pylist"):
         if hasattr(values, method):
             return list(getattr(values, method)())
+    if hasattr(values, "__array__"):
+        return as_list(np.asarray(values), name)
     return list(_iterate(values, name))
 
 

@@ -1,37 +1,24 @@
 """`TextClassifier`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
 
-from tallybayes import modelfile
-from tallybayes.core import decisions, labels
 from tallybayes.core.arrays import Array
 from tallybayes.core.errors import Error
-from tallybayes.core.explanation import Explanation, Term
-from tallybayes.core.labels import Label
-from tallybayes.core.probabilities import log_softmax
-from tallybayes.core.threads import thread_count
-from tallybayes.estimators.inputs import as_batches, as_list, as_texts
-from tallybayes.files import PathLike
+from tallybayes.core.explanation import Explanation
+from tallybayes.core.labels import Classes, Label
+from tallybayes.estimators.base import CHANGED, Classifier
+from tallybayes.estimators.inputs import as_batches, as_texts
 from tallybayes.text import explaining, training
+from tallybayes.text.examples import Examples
 from tallybayes.text.model import TextModel
 from tallybayes.text.spec import TextSpec
 
-Texts = Iterable[str]
-Labels = Iterable[Label]
-SampleWeights = Iterable[float] | None
 
-
-class UnfittedError(Error, NotFittedError):
-    """The classifier has not learned anything yet."""
-
-
-class TextClassifier(ClassifierMixin, BaseEstimator):
+class TextClassifier(Classifier[TextModel]):
     """Naive Bayes on raw text, in Chinese, English or both.
 
     Methods call their texts ``X`` and their labels ``y``, as scikit-learn requires. Both may be
@@ -120,87 +107,10 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         self.class_prior = class_prior
         self.n_jobs = n_jobs
 
-    def fit(self, X: Texts, y: Labels, sample_weight: SampleWeights = None) -> Self:
-        """Learn these texts, and forget any others."""
-        return self._become(
-            training.fit(self._spec(), as_batches(X, y, sample_weight), self.n_jobs)
-        )
-
-    def partial_fit(
-        self,
-        X: Texts,
-        y: Labels,
-        classes: Labels | None = None,
-        sample_weight: SampleWeights = None,
-    ) -> Self:
-        """Learn more texts, and keep the calibration.
-
-        New words and classes are welcome. ``classes`` is optional, and lists classes ahead of
-        their first text; until then their probability is 0.
-        """
-        model = self._unchanged() if self.__sklearn_is_fitted__() else TextModel.empty(self._spec())
-        if classes is not None:
-            model = model.with_classes(labels.encode_labels(as_list(classes, "classes"))[0])
-        return self._become(model.learn(as_batches(X, y, sample_weight), self.n_jobs))
-
-    def unlearn(self, X: Texts, y: Labels, sample_weight: SampleWeights = None) -> Self:
-        """Exactly reverse the learning of these texts, and keep the calibration."""
-        return self._become(self._fitted().unlearn(as_batches(X, y, sample_weight), self.n_jobs))
-
-    def recalibrate(self, X: Texts, y: Labels, sample_weight: SampleWeights = None) -> Self:
-        """Refit the probabilities on texts that the model has not learned."""
-        batches = as_batches(X, y, sample_weight)
-        return self._become(self._fitted().recalibrate(batches, self.n_jobs))
-
-    def predict(self, X: Texts) -> Array:
-        """The likeliest label of each text."""
-        model, classes = self._state()
-        return classes.take(model.likeliest(as_texts(X), self.n_jobs))
-
-    def predict_proba(self, X: Texts) -> Array:
-        """Probabilities, with a row for each text and a column for each of ``classes_``."""
-        return self._fitted().probabilities(as_texts(X), self.n_jobs)
-
-    def predict_log_proba(self, X: Texts) -> Array:
-        """Logarithms of the probabilities, which stay finite where those round to 0."""
-        return log_softmax(self._fitted().logits(as_texts(X), self.n_jobs))
-
     @available_if(lambda self: self.model != "auto")
-    def predict_joint_log_proba(self, X: Texts) -> Array:
+    def predict_joint_log_proba(self, X: Iterable[str]) -> Array:
         """A textbook model's ln P(text, class), or its own score if it has none; uncalibrated."""
         return self._fitted().joint(as_texts(X), self.n_jobs)
-
-    def score(self, X: Texts, y: Labels, sample_weight: SampleWeights = None) -> float:
-        """The share of texts whose label is predicted."""
-        model, right, total = self._fitted(), 0.0, 0.0
-        for batch in as_batches(X, y, sample_weight):
-            classes = labels.union(model.classes, batch.classes)
-            predicted = labels.places(model.classes, classes)[
-                model.likeliest(batch.texts, self.n_jobs)
-            ]
-            right += batch.weights[
-                predicted == labels.places(batch.classes, classes)[batch.labels]
-            ].sum()
-            total += batch.weights.sum()
-        if not total:
-            raise Error("there are no texts to score")
-        return float(right / total)
-
-    def decide(self, X: Texts, costs: Any = None, min_confidence: float | None = None) -> Array:
-        """The label with the least expected cost, or ``None`` where the model is unsure.
-
-        Parameters
-        ----------
-        costs : array or nested mapping
-            ``costs[true][predicted]``, in the order of ``classes_`` or by label. Where a mapping
-            is silent, a mistake costs 1.
-        min_confidence : float
-            Give ``None`` where even the likeliest class is less probable than this.
-        """
-        model = self._fitted()
-        probabilities = model.probabilities(as_texts(X), self.n_jobs)
-        choices = decisions.decide(probabilities, model.classes, costs, min_confidence)
-        return decisions.labels_of(choices, model.classes)
 
     def explain(self, text: str) -> Explanation:
         """The prediction for one text, with the words that speak for and against it."""
@@ -208,52 +118,29 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             raise Error(f"explain takes one string, not a {type(text).__name__}")
         return explaining.explain(self._fitted(), text)
 
-    def top_features(self, label: Label, n: int = 20) -> list[Term]:
-        """The features that speak most for a class, strongest first."""
-        return explaining.top_features(self._fitted(), [label], n)[0]
-
-    def save(self, path: PathLike) -> None:
-        """Write the model to a file that `tallybayes.load` and the command line read."""
-        modelfile.save(self._fitted(), path)
-
-    @property
-    def classes_(self) -> Array:
-        return self._state()[1]
-
-    @property
-    def class_count_(self) -> Array:
-        return self._fitted().counts.class_documents
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_learned")
-
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
 
-    def _spec(self) -> TextSpec:
-        parameters = self.get_params()
-        thread_count(parameters.pop("n_jobs"))
-        return TextSpec.checked(**parameters)
+    def _inputs(self, X: Any) -> list[str]:
+        return as_texts(X)
 
-    def _become(self, model: TextModel) -> Self:
-        # One assignment, so that a thread that is predicting never sees half of each model.
-        self._learned = model, labels.as_array(model.classes)
-        return self
+    def _batches(self, X: Any, y: Any, weights: Any) -> Iterator[Examples]:
+        return as_batches(X, y, weights)
 
-    def _state(self) -> tuple[TextModel, Array]:
-        try:
-            return self._learned
-        except AttributeError:
-            raise UnfittedError("this TextClassifier is not fitted yet: call fit first") from None
+    def _train(self, X: Any, y: Any, weights: Any) -> TextModel:
+        return training.fit(self._spec(), as_batches(X, y, weights), self.n_jobs)
 
-    def _fitted(self) -> TextModel:
-        return self._state()[0]
+    def _start(self, X: Any, y: Any, weights: Any, classes: Classes) -> TextModel:
+        model = TextModel.empty(self._spec()).with_classes(classes)
+        return model.learn(as_batches(X, y, weights), self.n_jobs)
 
     def _unchanged(self) -> TextModel:
-        """The model, once it is clear that `set_params` has not changed how texts are counted."""
         model, spec = self._fitted(), self._spec()
         if spec.counting != model.spec.counting:
-            raise Error("the parameters have changed since the model was fitted: call fit again")
+            raise Error(CHANGED)
         return replace(model, spec=spec)
+
+    def _spec(self) -> TextSpec:
+        return TextSpec.checked(**self._parameters())

@@ -13,7 +13,7 @@ from tallybayes.core.arrays import Array
 from tallybayes.core.errors import Error
 from tallybayes.core.explanation import Explanation, Term
 from tallybayes.core.labels import Label
-from tallybayes.estimators.text import UnfittedError
+from tallybayes.estimators.base import UnfittedError
 from tallybayes.files import PathLike
 from tallybayes.matrices import explaining
 from tallybayes.matrices.examples import Examples

@@ -1,9 +1,9 @@
 """What every reader yields, and how columns are found by name."""
 
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from tallybayes.core.columns import find_name
 from tallybayes.core.errors import Error
 
 # A row counts for some characters beyond its own, for the objects that hold it.
@@ -26,23 +26,19 @@ class Batch(NamedTuple):
     def column(self, name: str) -> Sequence[Any]:
         return self.columns[find_column(self.file, self.names, name)]
 
+    def place(self, row: int) -> str:
+        return f"{self.file}, {self.unit} {self.numbers[row]}"
+
     def error(self, row: int, cause: str) -> Error:
-        return Error(f"{self.file}, {self.unit} {self.numbers[row]}: {cause}")
-
-
-def plain_name(name: str) -> str:
-    """A name without what people vary: letter case, Unicode form, and spaces around it."""
-    return unicodedata.normalize("NFKC", name).strip().casefold()
+        return Error(f"{self.place(row)}: {cause}")
 
 
 def find_column(place: str, names: Sequence[str], wanted: str) -> int:
-    found = [number for number, name in enumerate(names) if name == wanted] or [
-        number for number, name in enumerate(names) if plain_name(name) == plain_name(wanted)
-    ]
-    if len(found) == 1:
-        return found[0]
-    if found:
-        raise Error(f"{place}: there are {len(found)} columns called {wanted!r}")
+    try:
+        if (found := find_name(names, wanted)) is not None:
+            return found
+    except Error as error:
+        raise Error(f"{place}: {error}") from None
     shown = ", ".join(repr(name[:30]) for name in names[:_NAMES_SHOWN])
     more = ", …" * (len(names) > _NAMES_SHOWN)
     raise Error(

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from tallybayes.core.columns import plain_name
 from tallybayes.core.errors import Error
 from tallybayes.core.labels import Classes, Label
 from tallybayes.core.limits import MAX_CLASSES, MAX_TEXT_CHARACTERS
-from tallybayes.sources.batch import Batch, plain_name
+from tallybayes.sources.batch import Batch
 
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _TYPE_NAMES = {bool: "booleans", int: "whole numbers", float: "numbers", str: "strings"}

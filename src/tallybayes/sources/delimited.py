@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 
+from tallybayes.core.columns import plain_name
 from tallybayes.core.errors import Error
 from tallybayes.core.limits import MAX_LINE_CHARACTERS
-from tallybayes.sources.batch import Batch, find_column, in_batches, plain_name
+from tallybayes.sources.batch import Batch, find_column, in_batches
 from tallybayes.sources.source import Source
 
 _SEPARATORS = ",\t;|"
@@ -28,7 +29,7 @@ def read_delimited(source: Source, lines: Iterator[str], wanted: Sequence[str]) 
     _, names = next(rows, (0, []))
     if not names:
         raise Error(f"{source.name}: the file is empty")
-    needed = max(find_column(source.name, names, name) for name in wanted) + 1
+    needed = max(find_column(source.name, names, name) for name in wanted) + 1 if wanted else 1
 
     def checked() -> Iterator[tuple[int, int, list[str]]]:
         for number, row in rows:

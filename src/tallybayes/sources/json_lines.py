@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from tallybayes.core.columns import plain_name
 from tallybayes.core.errors import Error
-from tallybayes.sources.batch import Batch, find_column, in_batches, plain_name
+from tallybayes.sources.batch import Batch, find_column, in_batches
 from tallybayes.sources.source import Source
 
 

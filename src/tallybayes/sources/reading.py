@@ -1,8 +1,9 @@
 """Reading a file in whichever format it has."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from itertools import chain
+from typing import IO
 
 from tallybayes.core.errors import Error
 from tallybayes.sources.batch import Batch
@@ -17,10 +18,15 @@ _JSON_START = re.compile(r'\s*\{\s*"')
 
 
 def read_batches(
-    path: str, wanted: Sequence[str], *, encoding: str | None = None, all_columns: bool = False
-) -> Iterator[Batch]:
+    path: str,
+    wanted: Sequence[str],
+    *,
+    encoding: str | None = None,
+    all_columns: bool = False,
+    spools: dict[str, IO[bytes]] | None = None,
+) -> Generator[Batch, None, None]:
     """At least one batch, which has the ``wanted`` columns and perhaps others."""
-    with open_source(path) as source:
+    with open_source(path, spools) as source:
         signature = source.start(len(_PARQUET_SIGNATURE))
         if signature in _WORKBOOK_SIGNATURES:
             raise Error(f"{source.name}: this is a workbook or an archive; save it as CSV")

@@ -38,14 +38,19 @@ class Source(NamedTuple):
 
 
 @contextmanager
-def open_source(path: str) -> Iterator[Source]:
+def open_source(path: str, spools: dict[str, IO[bytes]] | None = None) -> Iterator[Source]:
+    """A pipe is copied to a temporary file. That is kept in ``spools``, for the caller to close."""
     name = "standard input" if path == STDIN else path
     with ExitStack() as stack:
-        stored: IO[bytes] = (
+        stored = (spools or {}).get(path) or (
             sys.stdin.buffer if path == STDIN else stack.enter_context(open(path, "rb"))
         )
-        if path == STDIN or not stored.seekable():
-            stream, stored = stored, stack.enter_context(tempfile.TemporaryFile())
+        if (path == STDIN or not stored.seekable()) and path not in (spools or ()):
+            stream, stored = stored, tempfile.TemporaryFile()  # noqa: SIM115
+            if spools is None:
+                stack.enter_context(stored)
+            else:
+                spools[path] = stored
             shutil.copyfileobj(stream, stored)
         size = stored.seek(0, io.SEEK_END)
         source = Source(name, stored, stored, size)

@@ -36,6 +36,10 @@ class Examples(NamedTuple):
             [weight for batch in batches for weight in batch.weights.tolist()],
         )
 
+    @property
+    def inputs(self) -> list[str]:
+        return self.texts
+
     def select(self, rows: Array) -> "Examples":
         """These rows, under the same classes."""
         texts = [self.texts[row] for row in rows.tolist()]

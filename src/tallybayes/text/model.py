@@ -1,10 +1,10 @@
 """A text model: a frozen spec, counts, and what was fitted on top of them."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from tallybayes.core.calibration import MAX_SCORES, Calibration, HeldOut, calibr
 from tallybayes.core.columns import Columns
 from tallybayes.core.errors import Error
 from tallybayes.core.labels import Classes, places, union
-from tallybayes.core.probabilities import log_shares, prior_shares, softmax
+from tallybayes.core.probabilities import in_parts, log_prior_of, log_shares, prior_shares, softmax
 from tallybayes.core.threads import parallel_map
 from tallybayes.text.counting import add_all, count_batch
 from tallybayes.text.evidence import Evidence
@@ -27,8 +27,6 @@ from tallybayes.tokens.chunks import chunks_of
 
 Result = TypeVar("Result")
 
-_PROBABILITIES_AT_ONCE = 1 << 20
-
 
 @dataclass(frozen=True, eq=False)
 class TextModel:
@@ -37,6 +35,9 @@ class TextModel:
     So a refused call leaves nothing half done, and any number of threads can predict.
     `tallybayes.text.training.fit` makes one from examples.
     """
+
+    KIND: ClassVar = "text"
+    NOUN: ClassVar = "text"
 
     spec: TextSpec
     counts: TextCounts
@@ -56,6 +57,14 @@ class TextModel:
     def classes(self) -> Classes:
         return self.counts.classes
 
+    def parameters(self) -> Mapping[str, Any]:
+        return self.spec.parameters()
+
+    def blank(self) -> "TextModel":
+        """The same spec, classes and calibration, without any documents."""
+        self._refuse_if_refined("learn")
+        return replace(self, counts=TextCounts.empty(self.classes))
+
     def with_classes(self, classes: Classes) -> "TextModel":
         """The same model, knowing of classes that may have no documents yet."""
         return self._with(self.counts.plus(TextCounts.empty(classes)))
@@ -72,10 +81,6 @@ class TextModel:
     @classmethod
     def merge(cls, models: Sequence["TextModel"]) -> "TextModel":
         """The model of all their documents, with their calibrations averaged by documents."""
-        if not models:
-            raise Error("there are no models to merge")
-        for model in models:
-            model.check_merges_with(models[0])
         counts = add_all(model.counts for model in models)
         parts = [(model.calibration, model.counts.documents) for model in models]
         return replace(models[0]._with(counts), calibration=Calibration.average(parts))
@@ -84,13 +89,6 @@ class TextModel:
         self._refuse_if_refined("merge")
         other.spec.check_same(self.spec)
         union(other.classes, self.classes)
-
-    def recalibrate(self, batches: Iterable[Examples], n_jobs: int | None = None) -> "TextModel":
-        """Refit the probabilities on rows that the model has not learned."""
-        parts = [self.held_out(batch, n_jobs) for batch in batches if batch.texts]
-        if not parts:
-            raise Error("there are no rows to calibrate on")
-        return self.calibrated_on(HeldOut.join(parts))
 
     def calibrated_on(self, rows: HeldOut) -> "TextModel":
         log_prior = log_shares(self.counts.totals.documents)
@@ -128,10 +126,7 @@ class TextModel:
     def probabilities_in_parts(
         self, texts: Sequence[str], n_jobs: int | None = None
     ) -> Iterator[tuple[slice, Array]]:
-        """For consecutive rows at a time, so that many classes need no more memory than few."""
-        step = _PROBABILITIES_AT_ONCE // max(1, len(self.classes))
-        for start in range(0, max(1, len(texts)), step):
-            rows = slice(start, start + step)
+        for rows in in_parts(len(texts), len(self.classes)):
             yield rows, self.probabilities(texts[rows], n_jobs)
 
     def likeliest(self, texts: Sequence[str], n_jobs: int | None = None) -> Array:
@@ -144,12 +139,7 @@ class TextModel:
         documents = self.counts.totals.documents
         if not documents.any():
             raise Error("the model has not learned any texts")
-        shares = documents
-        if self.spec.class_prior is not None:
-            shares = prior_shares(self.spec.class_prior, self.classes) * (documents > 0)
-            if not shares.any():
-                raise Error("class_prior is 0 for every class that has texts")
-        return log_shares(shares)
+        return log_prior_of(documents, self.spec.class_prior, self.classes)
 
     @cached_property
     def blend(self) -> Blend:

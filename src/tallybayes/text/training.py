@@ -32,6 +32,14 @@ def fit(spec: TextSpec, batches: Iterable[Examples], n_jobs: int | None = None) 
     return model
 
 
+def recalibrate(model: TextModel, batches: Iterable[Examples], n_jobs: int | None) -> TextModel:
+    """Refit the probabilities on rows that the model has not learned."""
+    parts = [model.held_out(batch, n_jobs) for batch in batches if batch.texts]
+    if not parts:
+        raise Error("there are no rows to calibrate on")
+    return model.calibrated_on(HeldOut.join(parts))
+
+
 def _fit_counts(spec: TextSpec, batches: Iterable[Examples], n_jobs: int | None) -> TextModel:
     samples: list[Sample] = []
 

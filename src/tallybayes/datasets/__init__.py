@@ -1,0 +1,1 @@
+"""Users' files, as the inputs and labels that a model takes."""

@@ -1,0 +1,1 @@
+"""Models of tables: numbers, categories, dates and text, with gaps."""

@@ -1,0 +1,1 @@
+"""Users' tables, whatever holds them, as columns of cells."""

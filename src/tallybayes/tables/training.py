@@ -1,0 +1,145 @@
+"""Fitting a table model: freeze a spec on a sample, count all the rows, then fit the weights."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+
+import numpy as np
+
+from tallybayes.core.calibration import Calibration
+from tallybayes.core.columns import find_name
+from tallybayes.core.errors import Error
+from tallybayes.core.labels import Classes, union
+from tallybayes.core.threads import parallel_map
+from tallybayes.tables import structure
+from tallybayes.tables.columns import Column, freeze
+from tallybayes.tables.data.examples import TableExamples
+from tallybayes.tables.data.kinds import Reading, as_kind, find_kind
+from tallybayes.tables.data.table import Table
+from tallybayes.tables.encoding import Encoded, Encoder
+from tallybayes.tables.explaining import copies_of_label
+from tallybayes.tables.model import TableModel
+from tallybayes.tables.sample import Sample
+from tallybayes.tables.scorer import usual_weights
+from tallybayes.tables.settings import Settings
+from tallybayes.tables.spec import TableSpec, correlated_columns
+from tallybayes.tables.state import TableCounts, add_encoded, count_all
+from tallybayes.tables.weighing import weigh
+
+_ROWS_FOR_THREADS = 10_000
+
+log = logging.getLogger("tallybayes")
+
+
+def fit(
+    settings: Settings,
+    read: Callable[[], Iterable[TableExamples]],
+    n_jobs: int | None = None,
+    ahead: Classes = (),
+) -> TableModel:
+    """``read`` gives the batches, and is called again if they are more than one sample holds.
+
+    ``ahead`` lists classes that may have no rows yet.
+    """
+    sample = Sample.of(read(), n_jobs)
+    if not (sample and sample.total):
+        raise Error("there are no rows to learn from, or their weights are all zero")
+    spec, rows = freeze_spec(settings, sample, n_jobs)
+    if sample.is_whole:
+        counts = add_encoded(spec, TableCounts.empty(spec), sample.examples, rows, n_jobs)
+    else:
+        counts = count_all(spec, read(), n_jobs)
+    counts = counts.under(union(counts.classes, ahead))
+    return finish(spec, counts, sample, rows if sample.is_whole else None, n_jobs)
+
+
+def recalibrate(
+    model: TableModel, batches: Iterable[TableExamples], n_jobs: int | None = None
+) -> TableModel:
+    """Refit the weights on rows that the model has not learned."""
+    match = model.spec.encoder.matched
+    sample = Sample.of((batch._replace(inputs=match(batch.inputs)) for batch in batches), n_jobs)
+    if not (sample and sample.total):
+        raise Error("there are no rows to calibrate on")
+    return weigh(model, sample, model.encode(sample.examples.inputs, n_jobs), False, n_jobs)
+
+
+def freeze_spec(
+    settings: Settings, sample: Sample, n_jobs: int | None
+) -> tuple[TableSpec, Encoded]:
+    """The spec, and the sample as it encodes it."""
+    table, classes, labels, weights = sample.examples
+    threads = n_jobs if len(table) >= _ROWS_FOR_THREADS else 1
+    readings = read_kinds(table, settings.columns or {})
+    _tell(table.names, readings)
+
+    def frozen(place: int) -> Column:
+        return freeze(table.names[place], readings[place], table.cells(place), weights, settings)
+
+    columns = tuple(parallel_map(frozen, range(len(readings)), threads))
+    encoder = Encoder(settings, columns, table.is_named)
+    rows = encoder.encode(encoder.matched(table), None, n_jobs)
+    counted = structure.Counted(rows.slots, labels, weights)
+    chosen = structure.choose(settings.model, encoder, counted, len(classes), sample.total, n_jobs)
+    correlated = correlated_columns(len(encoder.numbers), len(classes)) * settings.is_blend
+    spec = TableSpec(settings, columns, table.is_named, chosen, correlated, sample.total)
+    vars(spec)["encoder"] = encoder
+    return spec, rows
+
+
+def finish(
+    spec: TableSpec, counts: TableCounts, sample: Sample, rows: Encoded | None, n_jobs: int | None
+) -> TableModel:
+    """Fit what does not add up. ``rows`` is the encoded sample, if it has every category."""
+    model = TableModel(spec, counts, Calibration(tuple(usual_weights(spec)[0].tolist())))
+    _ = model.log_prior  # a class_prior that does not suit the classes fails now, not on first use
+    for name in copies_of_label(model):
+        log.warning(
+            "The column %r copies the label. Ignore it, unless new rows will have it.", name
+        )
+    if not spec.settings.is_blend or np.count_nonzero(counts.sizes) < 2:
+        return model
+    rows = rows or model.encode(spec.encoder.matched(sample.examples.inputs), n_jobs)
+    return weigh(model, sample, rows, True, n_jobs)
+
+
+def read_kinds(table: Table, chosen: Mapping[str | int, str]) -> list[Reading]:
+    """How to read each column: as the user chose, or as its cells suggest."""
+    if not table.names:
+        raise Error("there are no columns to learn from")
+    name, times = Counter(table.names).most_common(1)[0]
+    if times > 1:
+        raise Error(f"there are {times} columns called {name!r}")
+    kinds = {}
+    for key, kind in chosen.items():
+        place = find_name(table.names, str(key))
+        if place is None and not (isinstance(key, int) and 0 <= key < len(table.names)):
+            raise Error(f"there is no column {key!r} to read as {kind}")
+        kinds[key if place is None else place] = kind
+    may_count_rows = table.is_named and len(table.names) > 1
+    readings = []
+    for place, name in enumerate(table.names):
+        if not hasattr(table.cells(place), "values"):  # strings are told apart once, not each time
+            table.columns[place] = table.cells(place).coded()
+        cells = table.cells(place)
+        readings.append(
+            as_kind(name, kinds[place], cells)
+            if place in kinds
+            else find_kind(name, cells, may_count_rows=may_count_rows)
+        )
+    return readings
+
+
+def _tell(names: Iterable[str], readings: Iterable[Reading]) -> None:
+    for name, (kind, _, words, reason) in zip(names, readings, strict=True):
+        if reason:
+            log.warning("The column %r %s, so it is left out.", name, reason)
+        if words:
+            others = f" and {len(words) - 1:,} other values" * (len(words) > 1)
+            log.warning(
+                "The column %r holds %ss; %r%s will count as missing.",
+                name,
+                kind,
+                words[0][:40],
+                others,
+            )
