@@ -88,7 +88,7 @@ class Numbers:
 
     def bins_of(self, values: Array) -> Array:
         found = np.empty(len(values), np.int16)
-        bins.find_bins(values, self._cuts, found)
+        bins.find_bins(values, self._cuts, len(self.cuts).bit_length(), len(self.cuts) + 1, found)
         return found
 
     def view(self, size: int, *, spread: bool = False, gap_slot: bool = True) -> View:
@@ -113,7 +113,7 @@ class Numbers:
 
     @cached_property
     def _cuts(self) -> Array:
-        return np.array(self.cuts, np.float64)
+        return bins.padded(self.cuts)
 
     @cached_property
     def _masses(self) -> Array:

@@ -77,8 +77,10 @@ class Encoded(NamedTuple):
         return self.slots.shape[1]
 
     def select(self, rows: Rows) -> "Encoded":
-        arrays = (np.ascontiguousarray(array[:, rows]) for array in self[:3])
-        slots, numbers, rare = arrays
+        slots, numbers, rare = (
+            array[:, rows].copy() if isinstance(rows, slice) else array.take(rows, axis=1)
+            for array in self[:3]
+        )
         return Encoded(slots, numbers, rare, [part.take(rows) for part in self.texts], self[4])
 
 

@@ -38,7 +38,7 @@ def pick(hashes: Array, labels: Array, weights: Array, bounds: Array, size: int)
     order = np.flatnonzero(hashes < bounds[labels])
     order = order[np.argsort(hashes[order])]
     order = order[np.argsort(labels[order], kind="stable")]
-    starts = np.union1d(run_offsets(hashes[order]), run_offsets(labels[order]))[:-1]
+    starts = run_offsets(hashes[order] + labels[order])[:-1]
     rows, totals = order[starts], np.add.reduceat(weights[order], starts)
     sizes = np.bincount(labels[rows], minlength=len(bounds))
     quota, firsts = _quota(sizes, size), np.cumsum(sizes) - sizes

@@ -26,7 +26,7 @@ from tallybayes.tables.state import TableCounts
 _IMAGINARY_ROWS = 2.0
 # A thread's share of rows has about so many sums, which stay in the cache.
 _CHUNK_SUMS = 1 << 16
-_LEAST_CHUNK_ROWS = 64
+_LEAST_CHUNK_ROWS, _MOST_CHUNK_ROWS = 64, 4096
 # Before its weights are fitted, the blend is AODE at half strength, which suits a handful of rows.
 _USUAL_STRENGTH = 0.5
 # The penalty's weights. A column's term with parents is the likeliest to have been chosen on noise.
@@ -102,7 +102,8 @@ class Scorer:
         """Shares for threads, which do not depend on how many threads there are."""
         self.factors.expect(rows)
         step = max(_LEAST_CHUNK_ROWS, _CHUNK_SUMS // (self._classes * (self._layout.hubs + 1)))
-        step = min(step, 4096)
+        step = min(step, _MOST_CHUNK_ROWS)
+        step = -(-rows // -(-rows // step)) if rows else step  # even shares
         return [slice(start, start + step) for start in range(0, max(1, rows), step)]
 
     def weighted(self, weights: Array) -> Weighted:

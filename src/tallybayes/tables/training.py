@@ -131,9 +131,9 @@ def read_kinds(table: Table, chosen: Mapping[str | int, str]) -> list[Reading]:
 
 
 def _tell(names: Iterable[str], readings: Iterable[Reading]) -> None:
-    for name, (kind, _, words, reason) in zip(names, readings, strict=True):
-        if reason:
-            log.warning("The column %r %s, so it is left out.", name, reason)
+    for name, (kind, _, words, remark) in zip(names, readings, strict=True):
+        if remark:
+            log.warning("The column %r %s.", name, remark)
         if words:
             others = f" and {len(words) - 1:,} other values" * (len(words) > 1)
             log.warning(

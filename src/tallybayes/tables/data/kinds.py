@@ -39,7 +39,7 @@ class Reading(NamedTuple):
     kind: str
     notation: str = notation.POINT
     words: tuple[str, ...] = ()  # among numbers, they count as missing
-    reason: str = ""  # why it is ignored, if the user did not ask for that
+    remark: str = ""  # for the user, on what was guessed
 
 
 def find_kind(name: str, cells: Cells, *, may_count_rows: bool) -> Reading:
@@ -51,9 +51,9 @@ def find_kind(name: str, cells: Cells, *, may_count_rows: bool) -> Reading:
     if reading.kind == NUMBER:
         values = cells.floats()
         if isinstance(cells, Typed) and np.isnan(values).all():
-            return Reading(IGNORE, reason="is empty")
+            return Reading(IGNORE, remark="is empty, so it is left out")
         if may_count_rows and _numbers_rows(name, values):
-            return Reading(IGNORE, reason="identifies rows")
+            return Reading(IGNORE, remark="identifies rows, so it is left out")
     return reading
 
 
@@ -73,7 +73,7 @@ def as_kind(name: str, kind: str, cells: Cells) -> Reading:
 
 def _of_strings(name: str, cells: Coded) -> Reading:
     if not cells.values:
-        return Reading(IGNORE, reason="is empty")
+        return Reading(IGNORE, remark="is empty, so it is left out")
     if cells.is_categorical:
         return Reading(CATEGORY)
     values = sorted(cells.values)
@@ -89,7 +89,7 @@ def _of_strings(name: str, cells: Coded) -> Reading:
     if is_varied and np.mean([len(_WORD.findall(v, 0, 200)) for v in examined]) >= _WORDS_IN_TEXT:
         return Reading(TEXT)
     if len(values) >= _DISTINCT_IN_IDENTIFIER * rows and rows >= _ROWS_FOR_IDENTIFIER:
-        return Reading(IGNORE, reason="identifies rows")
+        return Reading(IGNORE, remark="identifies rows, so it is left out")
     return Reading(CATEGORY)
 
 
@@ -107,7 +107,9 @@ def _as_numbers(values: list[str], kind: str) -> Reading:
         and math.isnan(notation.read(value, chosen))
         and math.isnan(notation.read(value, notation.other(chosen)))
     )
-    return Reading(kind, chosen, tuple(sorted(words)))
+    is_guess = kind == DATE and notation.is_ambiguous(values, chosen)
+    remark = "could have its days or its months first, and is read with days first" * is_guess
+    return Reading(kind, chosen, tuple(sorted(words)), remark)
 
 
 def _fits(reading: Reading, values: list[str], most_words: float) -> bool:

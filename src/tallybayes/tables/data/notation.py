@@ -53,6 +53,13 @@ def choose(cells: Iterable[str], usual: str) -> str:
     return rival if lead > 0 else usual
 
 
+def is_ambiguous(cells: Iterable[str], notation: str) -> bool:
+    """Whether the other notation reads all these cells too, and some of them differently."""
+    pairs = [(read(cell, notation), read(cell, other(notation))) for cell in cells]
+    pairs = [pair for pair in pairs if not math.isnan(pair[0])]
+    return not any(math.isnan(rival) for _, rival in pairs) and any(a != b for a, b in pairs)
+
+
 def show(value: float, notation: str) -> str:
     if notation in DATES and abs(value) < 700_000:  # within the years that a date can have
         return (_EPOCH + value * _DAY).isoformat(" ", "minutes")[:16].removesuffix(" 00:00")

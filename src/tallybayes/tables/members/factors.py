@@ -20,6 +20,7 @@ from tallybayes.tables.members.smoothing import (
 from tallybayes.tables.spec import TableSpec
 
 _CELLS_FOR_THREADS = 200_000
+_MEMO_SIZE = 2048
 # Half the memory, for models whose figures need not match a textbook's to the last digit.
 _LEAST_FLOAT32 = np.finfo(np.float32).tiny
 
@@ -64,9 +65,9 @@ class Factors:
         sums, found = np.zeros((size, rows, self.logs.shape[1])), Found.allocate(rows)
         _add(slots, self._tables, uses, self.logs, found, sums)
         if own:  # only the tables of a row's own class have counted it
-            alone, scratch = np.zeros((size, rows)), np.empty((MAX_DEPTH + 1, rows))
-            state = self._counts, self._totals, self._smoothing
-            _add_left_out(slots, own, self._tables, uses, *state, found, scratch, alone)
+            alone, scratch = np.zeros((size, rows)), np.empty((MAX_DEPTH + 2, rows))
+            state, memo = (self._counts, self._totals, self._smoothing), np.zeros((_MEMO_SIZE, 4))
+            _add_left_out(slots, own, self._tables, uses, *state, found, memo, scratch, alone)
             sums[:, np.arange(rows), own.labels] = alone
         return sums
 
@@ -101,31 +102,38 @@ def _add_left_out(
     totals: Array,
     smoothing: Smoothing,
     found: Found,
-    probabilities: Array,
+    memo: Array,
+    estimates: Array,
     sums: Array,
 ) -> None:
-    rows = len(own.labels)
+    """``estimates`` holds the rows' probabilities at each depth, and last their logarithms.
+
+    Most rows share their cell, class and weight with another, so ``memo`` keeps recent results.
+    """
+    rows, classes, logs = len(own.labels), counts.shape[1], MAX_DEPTH + 1
     for table in range(len(tables.depths)):
         locate(tables, table, slots, 0, rows, found)
         view, depth = tables.children[table], tables.depths[table]
         first_slot = tables.slots[view]
         for row in range(rows):
-            context = found.contexts[depth, row]
-            if context < 0:
-                probabilities[depth, row] = probabilities[depth - 1, row] if depth else 1.0
-                continue
-            slot, label, weight = slots[view, row], own.labels[row], own.weights[row]
-            start = found.cells[depth, row] - slot
-            count = spread_count(counts, start, smoothing, first_slot, slot, label)
-            count = max(count - weight * smoothing.shares[u64(first_slot + slot), REACH], 0.0)
-            total = max(totals[u64(tables.contexts[table] + context), label] - weight, 0.0)
-            if depth:
-                probability = backed_off(count, total, probabilities[depth - 1, row])
-            else:
-                probability = estimate(count, total, smoothing, view, first_slot + slot, label)
-            probabilities[depth, row] = probability
-        if uses.offsets[table] < uses.offsets[table + 1]:
+            cell, label, weight = found.cells[depth, row], own.labels[row], own.weights[row]
+            key = cell * classes + label
+            at = u64(key & (_MEMO_SIZE - 1))
+            if memo[at, 0] != key or memo[at, 1] != weight:
+                context, slot = found.contexts[depth, row], slots[view, row]
+                probability = estimates[depth - 1, row] if depth else 1.0
+                if context >= 0:
+                    count = spread_count(counts, cell - slot, smoothing, first_slot, slot, label)
+                    count = max(count - weight * smoothing.shares[first_slot + slot, REACH], 0.0)
+                    total = max(totals[tables.contexts[table] + context, label] - weight, 0.0)
+                    if depth:
+                        probability = backed_off(count, total, probability)
+                    else:
+                        probability = estimate(count, total, smoothing, view, first_slot + slot, label)
+                memo[at, 0], memo[at, 1] = key, weight
+                memo[at, 2], memo[at, 3] = probability, math.log(probability)
+            estimates[depth, row], estimates[logs, row] = memo[at, 2], memo[at, 3]
+        for use in range(uses.offsets[table], uses.offsets[table + 1]):
+            into = u64(uses.sums[use])
             for row in range(rows):
-                logarithm = math.log(probabilities[depth, row])
-                for use in range(uses.offsets[table], uses.offsets[table + 1]):
-                    sums[u64(uses.sums[use]), row] += logarithm
+                sums[into, row] += estimates[logs, row]
