@@ -4,7 +4,6 @@ A column has one or more *views*: ways to sort its cells into a few slots, which
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -18,6 +17,7 @@ from tallybayes.tables import bins
 from tallybayes.tables.data import notation
 from tallybayes.tables.data.cells import Cells, Coded, Typed
 from tallybayes.tables.data.kinds import CATEGORY, DATE, NUMBER, Reading
+from tallybayes.tables.data.table import Table
 from tallybayes.tables.settings import Settings
 
 SKIP = -1  # in place of a slot: the cell says nothing
@@ -27,6 +27,7 @@ PARENT_BINS, CHILD_BINS, FINE_BINS, FINEST_BINS = 5, 16, 64, 256
 # The commonest categories have slots of their own. The rest, and any new ones, share one.
 COMMON_CATEGORIES = 32
 _GRID_BINS = 512
+_MOST_STRAYS = 1_000
 # The mean and deviation leave out this much at each end, so that no outlier sets the scale.
 _TAIL = 0.001
 
@@ -59,10 +60,12 @@ class Numbers:
     centre: float = 0.0
     scale: float = 0.0
 
-    def read(self, cells: Cells, place: Callable[[int], str]) -> Array:
-        """NaN for a missing cell."""
+    def read(self, cells: Cells, table: Table | None, strays: set[str] | None = None) -> Array:
+        """NaN for a missing cell. ``table`` is where the cells are from, if that could matter."""
         values = cells.floats()
         if isinstance(cells, Typed):
+            if cells.is_date != (self.kind == DATE) and not np.isnan(values).all():
+                raise Error(f"the column {self.name!r} should hold {self.kind}s")
             return values
         if self.notation == notation.POINT:
             if not len(odd := np.flatnonzero(np.isnan(values))):
@@ -70,20 +73,28 @@ class Numbers:
             written = cells.take(odd).coded()
             if not any("," in cell for cell in written.values):
                 values = values.copy()
-                values[odd] = self._read_written(written, lambda row: place(odd[row]))
+                values[odd] = self._read_written(written, odd, table, strays)
                 return values
-        return self._read_written(cells.coded(), place)
+        return self._read_written(cells.coded(), np.arange(len(cells)), table, strays)
 
-    def _read_written(self, cells: Coded, place: Callable[[int], str]) -> Array:
-        chosen, values = notation.choose(cells.values, self.notation), []
-        for code, cell in enumerate(cells.values):
-            value = notation.read(cell, chosen)
-            if math.isnan(value):
-                value = notation.read(cell, notation.other(chosen))
-            if math.isnan(value) and not (notation.is_mark(cell) or cell in self._words):
-                where = place(int((cells.codes == code).argmax()))
-                raise Error(f"{where}: {cell[:40]!r} in {self.name!r} is not a {self.kind}")
-            values.append(value)
+    def _read_written(
+        self, cells: Coded, rows: Array, table: Table | None, strays: set[str] | None
+    ) -> Array:
+        # A file has one notation of its own. Other rows must not depend on their company.
+        is_file = table is not None and table.is_file
+        chosen = notation.choose(cells.values, self.notation) if is_file else self.notation
+        values = [notation.read_either(cell, chosen) for cell in cells.values]
+        for code, (cell, value) in enumerate(zip(cells.values, values, strict=True)):
+            if not math.isnan(value) or notation.is_mark(cell) or cell in self._words:
+                continue
+            if self.kind == NUMBER and cell.lower() in notation.BOOLEANS:
+                values[code] = float(notation.BOOLEANS[cell.lower()])
+            elif strays is not None and (len(strays) < _MOST_STRAYS or cell in strays):
+                strays.add(cell)
+            else:
+                row = int(rows[(cells.codes == code).argmax()])
+                place = f"row {row}" if table is None else table.place(row)
+                raise Error(f"{place}: {cell[:40]!r} in {self.name!r} is not a {self.kind}")
         return cells.spread(values, np.nan, np.float64)
 
     def bins_of(self, values: Array) -> Array:
@@ -148,7 +159,7 @@ def freeze(name: str, reading: Reading, cells: Cells, weights: Array, settings: 
         column = Numbers(name, *reading[:3])
         if settings.numeric == "gaussian":
             return column
-        return _with_bins(column, column.read(cells, str), weights, settings.numeric == "kernel")
+        return _with_bins(column, column.read(cells, None), weights, settings.numeric == "kernel")
     if reading.kind != CATEGORY:
         return Plain(name, reading.kind)
     if settings.is_naive:

@@ -1,8 +1,9 @@
 """From a table's cells to the arrays that members count and score."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -23,13 +24,17 @@ from tallybayes.tables.columns import (
 )
 from tallybayes.tables.data.cells import Cells, Coded, Rows
 from tallybayes.tables.data.kinds import IGNORE, TEXT
+from tallybayes.tables.data.notation import BOOLEANS
 from tallybayes.tables.data.table import Table
 from tallybayes.tables.settings import Settings
+
+Strays: TypeAlias = dict[str, set[str]]  # words among numbers, by column
 
 # Standardised numbers are clipped and rounded, so that sums of their products are exact.
 _MOST_DEVIATIONS = 8
 _STEPS_PER_DEVIATION = 256
 _CELLS_FOR_THREADS = 10_000
+_MIDNIGHT = re.compile(r"[ t]00:00(:00(\.0+)?)?$")
 
 
 class Vocabulary:
@@ -60,7 +65,9 @@ class Vocabulary:
 
 
 def _loose(value: str) -> str:
-    return plain_name(value).removesuffix(".0")
+    """Without what differs when a value has passed through another type."""
+    value = _MIDNIGHT.sub("", plain_name(value)).removesuffix(".0")
+    return value.lstrip("0") or "0" if value.isdigit() else BOOLEANS.get(value, value)
 
 
 class Encoded(NamedTuple):
@@ -140,9 +147,16 @@ class Encoder:
         return table.matched(self._names, self._used, self._is_named)
 
     def encode(
-        self, table: Table, known: Sequence[Vocabulary] | None, n_jobs: int | None
+        self,
+        table: Table,
+        known: Sequence[Vocabulary] | None,
+        n_jobs: int | None,
+        strays: Strays | None = None,
     ) -> Encoded:
-        """Encode a `matched` table. Without ``known`` vocabularies, it gets its own."""
+        """Encode a `matched` table. Without ``known`` vocabularies, it gets its own.
+
+        A new word among numbers is an error, unless there are ``strays`` to add it to.
+        """
         size, own = len(table), {}
         slots = np.empty((len(self.views), size), np.int16)
         numbers = np.empty((len(self.numbers) * self.keeps_numbers, size))
@@ -153,7 +167,8 @@ class Encoder:
             cells, rank = table.cells(at), self._ranks[at]
             if at in self.numbers:
                 column = self.numbers[at]
-                values = column.read(cells, table.place)
+                words = None if strays is None else strays.setdefault(column.name, set())
+                values = column.read(cells, table, words)
                 if self.keeps_numbers:
                     is_blend = self._settings.is_blend
                     numbers[rank] = _standardised(values, column) if is_blend else values

@@ -16,12 +16,14 @@ from tallybayes.core.labels import Label, union
 from tallybayes.core.threads import parallel_map
 from tallybayes.tables.data.cells import Cells, Coded, Typed
 from tallybayes.tables.data.examples import TableExamples
+from tallybayes.tables.data.kinds import Extent
 from tallybayes.tables.data.table import Table
 from tallybayes.tables.encoding import Encoded
 from tallybayes.tokens.keys import START, token_key
 
 _MOST_ROWS = 50_000
 _MOST_CELLS = 10_000_000
+_SURELY_COPIED = 1.1  # the number of distinct rows is only an estimate
 _ALL = np.iinfo(np.uint64).max
 
 
@@ -110,6 +112,12 @@ class Sample(NamedTuple):
     @property
     def is_whole(self) -> bool:
         return self.hashes is None
+
+    def extent(self) -> Extent:
+        if self.is_whole:
+            return Extent()
+        copies = self.offered / (1 / self.chances())[self.examples.labels].sum()
+        return Extent(self.offered, copies if copies > _SURELY_COPIED else 1.0)
 
     def chances(self) -> Array:
         """By class: the chance that a row had of being picked."""

@@ -15,6 +15,8 @@ from tallybayes.tables.structure import Structure
 # pairs of them over all classes.
 _CORRELATED_COLUMNS = 128
 _CORRELATED_CELLS = 1 << 20
+# With fewer rows for each, one row would sway the covariances more than leaving it out undoes.
+_ROWS_PER_CORRELATED = 8
 
 _ADVICE = "train the parts like one model, with blank() or --like"
 
@@ -85,5 +87,10 @@ class TableSpec:
             raise Error(f"the models differ in which columns depend on which; {_ADVICE}")
 
 
-def correlated_columns(numbers: int, classes: int) -> int:
-    return min(numbers, _CORRELATED_COLUMNS, int((_CORRELATED_CELLS / classes) ** 0.5))
+def correlated_columns(numbers: int, classes: int, rows: int) -> int:
+    return min(
+        numbers,
+        max(1, rows // _ROWS_PER_CORRELATED),
+        _CORRELATED_COLUMNS,
+        int((_CORRELATED_CELLS / classes) ** 0.5),
+    )

@@ -11,7 +11,7 @@ from tallybayes.core.labels import Classes, places, union
 from tallybayes.core.limits import MAX_TABLE_ROWS
 from tallybayes.core.threads import one_blas_thread
 from tallybayes.tables.data.examples import TableExamples
-from tallybayes.tables.encoding import Encoded
+from tallybayes.tables.encoding import Encoded, Strays
 from tallybayes.tables.members.counting import count_slots
 from tallybayes.tables.members.densities import Powers
 from tallybayes.tables.members.gaussians import Products
@@ -123,12 +123,17 @@ class TableCounts(NamedTuple):
         )
 
 
-def count_all(spec: TableSpec, batches: Iterable[TableExamples], n_jobs: int | None) -> TableCounts:
+def count_all(
+    spec: TableSpec,
+    batches: Iterable[TableExamples],
+    n_jobs: int | None,
+    strays: Strays | None = None,
+) -> TableCounts:
     total, encoder = TableCounts.empty(spec), spec.encoder
     for batch in batches:
         for piece in batch._replace(inputs=encoder.matched(batch.inputs)).pieces():
             total = add_encoded(
-                spec, total, piece, encoder.encode(piece.inputs, None, n_jobs), n_jobs
+                spec, total, piece, encoder.encode(piece.inputs, None, n_jobs, strays), n_jobs
             )
     return total
 

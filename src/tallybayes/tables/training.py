@@ -3,23 +3,25 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
+from tallybayes.core.arrays import run_offsets
 from tallybayes.core.calibration import Calibration
 from tallybayes.core.columns import find_name
 from tallybayes.core.errors import Error
 from tallybayes.core.labels import Classes, union
 from tallybayes.core.threads import parallel_map
 from tallybayes.tables import structure
-from tallybayes.tables.columns import Column, freeze
+from tallybayes.tables.columns import Column, Numbers, freeze
 from tallybayes.tables.data.examples import TableExamples
-from tallybayes.tables.data.kinds import Reading, as_kind, find_kind
+from tallybayes.tables.data.kinds import Extent, Reading, as_kind, find_kind
 from tallybayes.tables.data.table import Table
-from tallybayes.tables.encoding import Encoded, Encoder
+from tallybayes.tables.encoding import Encoded, Encoder, Strays
 from tallybayes.tables.explaining import copies_of_label
 from tallybayes.tables.model import TableModel
-from tallybayes.tables.sample import Sample
+from tallybayes.tables.sample import Sample, hash_encoded
 from tallybayes.tables.scorer import usual_weights
 from tallybayes.tables.settings import Settings
 from tallybayes.tables.spec import TableSpec, correlated_columns
@@ -27,6 +29,7 @@ from tallybayes.tables.state import TableCounts, add_encoded, count_all
 from tallybayes.tables.weighing import weigh
 
 _ROWS_FOR_THREADS = 10_000
+_LIGHT = 0.05  # a mean weight under which smoothing drowns the counts
 
 log = logging.getLogger("tallybayes")
 
@@ -44,11 +47,15 @@ def fit(
     sample = Sample.of(read(), n_jobs)
     if not (sample and sample.total):
         raise Error("there are no rows to learn from, or their weights are all zero")
+    if sample.total < _LIGHT * sample.offered:
+        log.warning("Sample weights count as rows, and these are tiny: scale their mean to 1.")
     spec, rows = freeze_spec(settings, sample, n_jobs)
     if sample.is_whole:
         counts = add_encoded(spec, TableCounts.empty(spec), sample.examples, rows, n_jobs)
     else:
-        counts = count_all(spec, read(), n_jobs)
+        strays: Strays = {}
+        counts = count_all(spec, read(), n_jobs, strays)
+        spec = with_words(spec, strays)
     counts = counts.under(union(counts.classes, ahead))
     return finish(spec, counts, sample, rows if sample.is_whole else None, n_jobs)
 
@@ -61,6 +68,8 @@ def recalibrate(
     sample = Sample.of((batch._replace(inputs=match(batch.inputs)) for batch in batches), n_jobs)
     if not (sample and sample.total):
         raise Error("there are no rows to calibrate on")
+    if len(set(sample.examples.labels.tolist())) < min(2, len(model.classes)):
+        raise Error("the rows to calibrate on must have more than one class")
     return weigh(model, sample, model.encode(sample.examples.inputs, n_jobs), False, n_jobs)
 
 
@@ -70,7 +79,7 @@ def freeze_spec(
     """The spec, and the sample as it encodes it."""
     table, classes, labels, weights = sample.examples
     threads = n_jobs if len(table) >= _ROWS_FOR_THREADS else 1
-    readings = read_kinds(table, settings.columns or {})
+    readings = _read_kinds(table, settings.columns or {}, sample.extent())
     _tell(table.names, readings)
 
     def frozen(place: int) -> Column:
@@ -81,10 +90,23 @@ def freeze_spec(
     rows = encoder.encode(encoder.matched(table), None, n_jobs)
     counted = structure.Counted(rows.slots, labels, weights)
     chosen = structure.choose(settings.model, encoder, counted, len(classes), sample.total, n_jobs)
-    correlated = correlated_columns(len(encoder.numbers), len(classes)) * settings.is_blend
+    correlated = 0
+    if settings.is_blend and encoder.numbers:
+        distinct = len(run_offsets(np.sort(hash_encoded(rows)))) - 1
+        correlated = correlated_columns(len(encoder.numbers), len(classes), distinct)
     spec = TableSpec(settings, columns, table.is_named, chosen, correlated, sample.total)
     vars(spec)["encoder"] = encoder
     return spec, rows
+
+
+def with_words(spec: TableSpec, strays: Strays) -> TableSpec:
+    """Add the words among numbers that the sample did not have."""
+    columns = list(spec.columns)
+    for place, column in enumerate(columns):
+        if isinstance(column, Numbers) and (words := strays.get(column.name)):
+            _tell([column.name], [Reading(column.kind, words=tuple(sorted(words)))])
+            columns[place] = replace(column, words=tuple(sorted({*column.words, *words})))
+    return replace(spec, columns=tuple(columns)) if any(strays.values()) else spec
 
 
 def finish(
@@ -103,7 +125,7 @@ def finish(
     return weigh(model, sample, rows, True, n_jobs)
 
 
-def read_kinds(table: Table, chosen: Mapping[str | int, str]) -> list[Reading]:
+def _read_kinds(table: Table, chosen: Mapping[str | int, str], extent: Extent) -> list[Reading]:
     """How to read each column: as the user chose, or as its cells suggest."""
     if not table.names:
         raise Error("there are no columns to learn from")
@@ -125,7 +147,7 @@ def read_kinds(table: Table, chosen: Mapping[str | int, str]) -> list[Reading]:
         readings.append(
             as_kind(name, kinds[place], cells)
             if place in kinds
-            else find_kind(name, cells, may_count_rows=may_count_rows)
+            else find_kind(name, cells, may_count_rows, extent)
         )
     return readings
 

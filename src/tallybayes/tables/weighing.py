@@ -7,6 +7,7 @@ from tallybayes.core.calibration import Calibration
 from tallybayes.core.probabilities import log_shares
 from tallybayes.core.threads import one_blas_thread, parallel_map
 from tallybayes.tables.blending import Scored, fit_weights
+from tallybayes.tables.columns import FINE_BINS
 from tallybayes.tables.encoding import Encoded
 from tallybayes.tables.members.own import Own
 from tallybayes.tables.model import TableModel
@@ -22,6 +23,7 @@ _MOST_TERM_CELLS = 1 << 26
 # no more than this part of their class.
 _BY_CHANCE = 0.1
 _MOST_OF_CLASS = 0.05
+_FINER_THAN_BINS = 4.0  # nats by which equal numbers are rarer than equal bins
 
 
 def weigh(
@@ -35,14 +37,14 @@ def weigh(
     everything = np.full(len(own_classes), np.iinfo(np.uint64).max)
     picked = pick(hash_encoded(rows), labels, weights, everything, size)
     chances = (sample.chances() * (picked.bounds / everything))[labels[picked.rows]]
-    # Each class gets back its true share, but the rows count for no more than they weigh.
-    weights = picked.weights / chances
-    weights *= picked.weights.sum() / weights.sum()
     labels, rows = (
         sample.examples.under(model.classes).labels[picked.rows],
         rows.select(picked.rows),
     )
     taken = _left_out(model, rows, labels, picked.weights) if are_learned else np.zeros(len(labels))
+    # Each class gets back its true share, but what is left out together is one row's evidence.
+    weights = picked.weights / chances
+    weights *= (picked.weights / np.maximum(taken, 1)).sum() / weights.sum()
 
     terms = np.empty((len(present), len(sizes), rows.size), np.float32)
 
@@ -82,6 +84,10 @@ def _left_out(model: TableModel, rows: Encoded, labels: Array, weights: Array) -
         ]
         for text in rows.texts:  # at about one nat a character
             logs -= text.spread(lengths_of(text.values).tolist(), 0, np.float64)
-        made = repeated[logs + np.log(sizes[repeated]) < np.log(_BY_CHANCE)]
+        numbers = model.spec.encoder.numbers.values()
+        logs -= _FINER_THAN_BINS * sum(len(column.masses) > FINE_BINS for column in numbers)
+        # If nearly all rows are heavy, their weights are not a number of independent rows.
+        unit = max(1.0, float(np.quantile(weights, 0.1)))
+        made = repeated[logs + np.log(sizes[repeated] / unit) < np.log(_BY_CHANCE)]
         taken[made] = weights[made]
     return taken

@@ -4,11 +4,13 @@ import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from tallybayes.core.arrays import Array
+from tallybayes.core.distinct import distinct
 
 if TYPE_CHECKING:
     import polars as pl
@@ -100,11 +102,7 @@ class Strings:
         return Strings(self.series[rows])
 
     def coded(self, is_categorical: bool = False) -> Coded:
-        import polars as pl
-
-        values = self.series.unique(maintain_order=True).drop_nulls()
-        codes = self.series.cast(pl.Enum(values)).to_physical().cast(pl.Int32).fill_null(-1)
-        return Coded.of(values.to_list(), codes.to_numpy(), is_categorical)
+        return Coded.of(*distinct(self.series), is_categorical)
 
     def floats(self) -> Array:
         return self.series.cast(float, strict=False).to_numpy()
@@ -154,6 +152,8 @@ def _spell(value: Any) -> str:
         return value.strip()
     if type(value).__name__ in _NOTHING or (np.isscalar(value) and value != value):
         return ""
+    if isinstance(value, timedelta):
+        value = value / timedelta(days=1)
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
     return str(value).strip()
@@ -167,9 +167,7 @@ def _of_objects(cells: Sequence[Any]) -> Cells:
             return Typed(values)
     if not types <= {str, type(None)}:
         cells = list(map(_spell, cells))
-    places: dict[Any, int] = dict.fromkeys(cells, 0)
-    places.update(zip(places, range(len(places)), strict=True))
-    return Coded.of(places, np.fromiter(map(places.__getitem__, cells), np.int32, len(cells)))
+    return Coded.of(*distinct(cells))
 
 
 def _of_pandas(series: Any) -> Cells:
@@ -178,8 +176,10 @@ def _of_pandas(series: Any) -> Cells:
         return Coded.of(dtype.categories.tolist(), array.codes, True).take(slice(None))
     if isinstance(dtype, np.dtype):
         return cells_of(series.to_numpy())
-    if dtype.kind == "M":
-        return Typed(series.to_numpy("datetime64[us]", na_value=np.datetime64("NaT", "us")))
+    if getattr(dtype, "tz", None):
+        return Typed(series.dt.tz_convert(None).to_numpy())
+    if dtype.kind in "iu" and not series.hasnans:
+        return Typed(series.to_numpy(dtype.numpy_dtype))
     if dtype.kind in "iuf":
         return Typed(series.to_numpy(np.float64, na_value=np.nan))
     with suppress(TypeError, NotImplementedError):  # lists cannot be told apart
@@ -196,7 +196,7 @@ def _of_polars(series: "pl.Series") -> Cells:
         return Strings(series)
     if dtype in (pl.Categorical, pl.Enum):
         return Strings(series.cast(str)).coded(is_categorical=True)
-    if dtype in (pl.Decimal, pl.Int128):
+    if dtype in (pl.Decimal, pl.Int128, pl.UInt128):
         return Typed(series.cast(float).to_numpy())
     if dtype.is_numeric() or dtype in (pl.Date, pl.Datetime, pl.Duration):
         return Typed(series.to_numpy())

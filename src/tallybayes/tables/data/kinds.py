@@ -30,7 +30,7 @@ _IDENTIFIER_NAME = re.compile(
 )
 _CAMEL_ID = re.compile(r"[a-z](Id|ID)$")
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+")
-_LEADING_ZERO = re.compile(r"0\d+")
+_CODE = re.compile(r"0\d+|\+\d{8,}")  # a postcode or a telephone number
 
 
 class Reading(NamedTuple):
@@ -42,17 +42,28 @@ class Reading(NamedTuple):
     remark: str = ""  # for the user, on what was guessed
 
 
-def find_kind(name: str, cells: Cells, *, may_count_rows: bool) -> Reading:
+class Extent(NamedTuple):
+    """How a sample of distinct rows stands to all the rows."""
+
+    rows: int = 0  # of all; 0 if the sample is all
+    copies: float = 1.0  # of each distinct row, on average
+
+
+def find_kind(name: str, cells: Cells, may_count_rows: bool, extent: Extent = Extent()) -> Reading:  # noqa: B008
     """``may_count_rows`` is false for the only column, and for those of a bare array."""
     if isinstance(cells, Typed):
         reading = Reading(DATE, notation.DAY_FIRST) if cells.is_date else Reading(NUMBER)
     else:
-        reading = _of_strings(name, cells := cells.coded())
+        reading = _of_strings(name, cells := cells.coded(), extent.copies)
     if reading.kind == NUMBER:
         values = cells.floats()
         if isinstance(cells, Typed) and np.isnan(values).all():
             return Reading(IGNORE, remark="is empty, so it is left out")
-        if may_count_rows and _numbers_rows(name, values):
+        if (
+            may_count_rows
+            and extent.copies == 1
+            and _numbers_rows(name, values, extent.rows or len(values))
+        ):
             return Reading(IGNORE, remark="identifies rows, so it is left out")
     return reading
 
@@ -71,7 +82,7 @@ def as_kind(name: str, kind: str, cells: Cells) -> Reading:
     return reading
 
 
-def _of_strings(name: str, cells: Coded) -> Reading:
+def _of_strings(name: str, cells: Coded, copies: float) -> Reading:
     if not cells.values:
         return Reading(IGNORE, remark="is empty, so it is left out")
     if cells.is_categorical:
@@ -81,10 +92,11 @@ def _of_strings(name: str, cells: Coded) -> Reading:
     for kind in (NUMBER, DATE):
         if _fits(_as_numbers(examined, kind), examined, 3 * _MOST_WORDS):
             reading = _as_numbers(values, kind)
-            is_code = kind == NUMBER and any(map(_LEADING_ZERO.fullmatch, values))
+            is_code = kind == NUMBER and any(map(_CODE.fullmatch, values))
+            is_code = is_code and not any("." in value or "," in value for value in examined)
             if _fits(reading, values, _MOST_WORDS) and not is_code:
                 return reading
-    rows = int(np.count_nonzero(cells.codes >= 0))
+    rows = int(np.count_nonzero(cells.codes >= 0) * copies)
     is_varied = len(values) > min(_MOST_PHRASES, rows // 2)
     if is_varied and np.mean([len(_WORD.findall(v, 0, 200)) for v in examined]) >= _WORDS_IN_TEXT:
         return Reading(TEXT)
@@ -103,9 +115,7 @@ def _as_numbers(values: list[str], kind: str) -> Reading:
     words = (
         value
         for value in values
-        if not notation.is_mark(value)
-        and math.isnan(notation.read(value, chosen))
-        and math.isnan(notation.read(value, notation.other(chosen)))
+        if not notation.is_mark(value) and math.isnan(notation.read_either(value, chosen))
     )
     is_guess = kind == DATE and notation.is_ambiguous(values, chosen)
     remark = "could have its days or its months first, and is read with days first" * is_guess
@@ -117,13 +127,13 @@ def _fits(reading: Reading, values: list[str], most_words: float) -> bool:
     return len(reading.words) < most_words * filled
 
 
-def _numbers_rows(name: str, values: Array) -> bool:
+def _numbers_rows(name: str, values: Array, rows: int) -> bool:
     """Whole numbers that all differ are an identifier if named like one, or if they count up."""
     if len(values) < _ROWS_FOR_IDENTIFIER or not (values == np.floor(values)).all():
         return False
     is_named = _IDENTIFIER_NAME.search(plain_name(name)) or _CAMEL_ID.search(name)
     lowest, highest = values.min(), values.max()
-    counts_up = len(values) >= _ROWS_FOR_COUNTER and lowest in (0, 1)
-    if not (is_named or (counts_up and highest - lowest == len(values) - 1)):
+    counts_up = rows >= _ROWS_FOR_COUNTER and lowest >= 0 and highest <= rows
+    if not (is_named or (counts_up and highest - lowest >= _DISTINCT_IN_IDENTIFIER * (rows - 1))):
         return False
     return len(np.unique(values)) >= _DISTINCT_IN_IDENTIFIER * len(values)

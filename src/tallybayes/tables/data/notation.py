@@ -17,7 +17,8 @@ _MARKS = frozenset(
     {"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "nil", "\\n", "missing"}
     | {"?", "-", "--", "—", "–", ".", "/", "无", "空", "缺失"}
 )
-_TRIMMINGS = " $€£¥%"
+BOOLEANS = {"true": "1", "false": "0"}
+_TRIMMINGS = str.maketrans("−", "-", "$€£¥元%")
 _GROUPED = r"[+-]?([1-9]\d{{0,2}}([{0} ']\d{{3}})+|\d*)([{1}]\d*)?([eE][+-]?\d+)?"
 _PATTERNS = {
     POINT: re.compile(_GROUPED.format(",", ".")),
@@ -28,6 +29,12 @@ _DATE = re.compile(
     r"(\d{1,4})[-/.年](\d{1,2})[-/.月](\d{1,4})日?(?: +(\d{1,2}):(\d\d)(?::(\d\d))? ?([ap]m)?)?",
     re.IGNORECASE,
 )
+_DAY_AND_MONTH = re.compile(
+    r"((?P<day>\d\d?)[- ](?P<month>[A-Za-z]{3,9})|(?P<first>[A-Za-z]{3,9})\.? (?P<second>\d\d?),?)"
+    r"[- ](?P<year>\d{4})"
+)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_PIVOT_YEAR = 69  # as POSIX has it
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _DAY = timedelta(days=1)
 
@@ -39,6 +46,11 @@ def is_mark(cell: str) -> bool:
 def read(cell: str, notation: str) -> float:
     """A number, or a date in days since 1970, or else NaN."""
     return _read_date(cell, notation) if notation in DATES else _read_number(cell, notation)
+
+
+def read_either(cell: str, notation: str) -> float:
+    """In that notation if it can be, or else in the other."""
+    return read(cell, other(notation)) if math.isnan(value := read(cell, notation)) else value
 
 
 def other(notation: str) -> str:
@@ -67,7 +79,7 @@ def show(value: float, notation: str) -> str:
 
 
 def _read_number(cell: str, notation: str) -> float:
-    cell = unicodedata.normalize("NFKC", cell).replace("−", "-").strip(_TRIMMINGS)
+    cell = unicodedata.normalize("NFKC", cell).translate(_TRIMMINGS).strip()
     if _PATTERNS[notation].fullmatch(cell):
         return plain_float(cell.translate(_TO_PLAIN[notation]))
     return plain_float(cell) if "." not in cell else math.nan
@@ -79,14 +91,18 @@ def _read_date(cell: str, notation: str) -> float:
             first, second, third, hour, *rest = (int(part or 0) for part in match.groups()[:6])
             if len(match[1]) == 4:
                 date = first, second, third
-            elif len(match[3]) == 4:
+            elif len(match[3]) == 4 or (len(match[3]) == 2 and "/" in cell):
+                third += (third < 100) * (2000 if third < _PIVOT_YEAR else 1900)
                 date = (third, second, first) if notation == DAY_FIRST else (third, first, second)
             else:
                 return math.nan
             hour = hour % 12 + 12 * (match[7].lower() == "pm") if match[7] else hour
             moment = datetime(*date, hour, rest[0], rest[1])
         elif cell[4:5] == "-":
-            moment = datetime.fromisoformat(cell)
+            moment = datetime.fromisoformat(cell + "-01" * (len(cell) == len("2000-12")))
+        elif named := _DAY_AND_MONTH.fullmatch(cell):
+            month = _MONTHS.index((named["month"] or named["first"])[:3].lower()) + 1
+            moment = datetime(int(named["year"]), month, int(named["day"] or named["second"]))
         else:
             return math.nan
     except ValueError:

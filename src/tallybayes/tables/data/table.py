@@ -28,6 +28,7 @@ class Table:
     size: int
     is_named: bool = True  # the columns of an array are known by their places
     is_sparse: bool = False  # records leave out their missing cells, and so maybe a whole column
+    is_file: bool = False
     place: Callable[[int], str] = field(default=_by_number)  # of a row, for a message
 
     @classmethod
