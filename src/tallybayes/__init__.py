@@ -9,12 +9,22 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tallybayes.core.errors import Error
     from tallybayes.core.explanation import Explanation, Term
+    from tallybayes.datasets.loading import read
     from tallybayes.estimators.functions import load, merge
     from tallybayes.estimators.table import TableClassifier
     from tallybayes.estimators.text import TextClassifier
 
 __version__ = "0.2.0"
-__all__ = ["Error", "Explanation", "TableClassifier", "Term", "TextClassifier", "load", "merge"]
+__all__ = [
+    "Error",
+    "Explanation",
+    "TableClassifier",
+    "Term",
+    "TextClassifier",
+    "load",
+    "merge",
+    "read",
+]
 
 _HOMES = {
     "Error": "core.errors",
@@ -24,6 +34,7 @@ _HOMES = {
     "TextClassifier": "estimators.text",
     "load": "estimators.functions",
     "merge": "estimators.functions",
+    "read": "datasets.loading",
 }
 
 

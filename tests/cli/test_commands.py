@@ -256,8 +256,8 @@ def test_long_work_shows_progress_on_a_terminal_only():
 
 
 def test_a_value_that_looks_like_a_column_name_is_not_taken_for_the_header():
-    data = write("data.csv", ["id", "type", "body"], [1, "image", "great"], [2, "text", "cold"])
-    assert "no column 'text', only 'id', 'type', 'body'" in refusal("predict", "model", data)
+    data = write("data.csv", ["id", "type", "detail"], [1, "image", "great"], [2, "text", "cold"])
+    assert "no column 'text', only 'id', 'type', 'detail'" in refusal("predict", "model", data)
 
 
 def test_a_blank_text_in_a_file_of_one_column_keeps_its_place():

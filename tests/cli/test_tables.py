@@ -222,7 +222,7 @@ def test_train_counts_unlabelled_rows_and_warns_of_a_copy_of_the_label():
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["train", TRAIN, "-o", "model"], ["train.csv", "'label'"]),
+        (["train", TRAIN, "-o", "model"], ["train.csv", "'churned'", "--label"]),
         (["train", "header.csv", "--label=churned", "-o", "model"], ["header.csv", "no rows"]),
         (["train", TRAIN, "--label=churned", "--column=zip=category", "-o", "model"], ["zip"]),
         (["train", "narrow.csv", "--like", "model", "-o", "part"], ["narrow.csv", "age"]),

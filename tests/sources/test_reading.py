@@ -9,10 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tallybayes import Error
+from tallybayes.datasets.dataset import DataOptions, Dataset
+from tallybayes.datasets.roles import Roles
 from tallybayes.sources import batch as batch_module
 from tallybayes.sources import parquet
-from tallybayes.sources.cells import LabelReader, texts_of
-from tallybayes.sources.reading import read_batches
+from tallybayes.sources.cells import LabelReader
+from tallybayes.sources.options import FileOptions
 from tests.support import reviews
 
 TEXTS, LABELS = reviews()
@@ -37,8 +39,13 @@ def as_parquet(rows=ROWS):
 def read(folder, content, classes=(), **options):
     (path := folder / "data").write_bytes(content.encode() if isinstance(content, str) else content)
     reader, rows = LabelReader(classes), []
-    for batch in read_batches(str(path), ["label", "text"], **options):
-        rows += zip(reader.labels_of(batch, "label"), texts_of(batch, ["text"]), strict=True)
+    with Dataset([str(path)], DataOptions("label", ("text",), FileOptions(**options))) as dataset:
+        (part,) = dataset.parts(Roles("label", ("text",)), True)
+        for batch in part.batches(whole=False):
+            found, places = reader.labels_of(batch, part.roles.label)
+            rows += zip(
+                [[*found, None][place] for place in places], part.inputs_of(batch), strict=True
+            )
     return rows
 
 
@@ -66,8 +73,7 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("batch_size", [700, 1 << 20])
 def test_every_form_of_a_file_gives_the_same_rows(form, batch_size, tmp_path, monkeypatch):
-    for module in (batch_module, parquet):
-        monkeypatch.setattr(module, "BATCH_CHARACTERS", batch_size)
+    monkeypatch.setattr(batch_module, "BATCH_CHARACTERS", batch_size)
     monkeypatch.setattr(parquet, "_ROWS_AT_ONCE", 7)
     assert read(tmp_path, FORMS[form]) == ROWS
 
@@ -113,7 +119,6 @@ def test_labels_take_the_models_type_and_spelling(tmp_path):
         ),
         ("label,text\na,x\nb\n", "line 3: .* this row has 1"),
         ('label,text\na,x\nb,"open\nc,y\n', "line 3: a quote is never closed"),
-        ('label\ttext\na\t"Great\nb\tbad\nb\t5"\n', "line 2: a quote here would swallow"),
         ('label,text\na,"x" y\n', "line 2: text follows a closing quote"),
         ('{"label": "a", "text": "x"}\n{"label"\n', "line 2: not a line of JSON"),
         ('{"label": "a", "text": "x"}\n[1]\n', "line 2: not a JSON object"),
@@ -126,7 +131,7 @@ def test_labels_take_the_models_type_and_spelling(tmp_path):
         ),
         (FORMS["gzip"][:-20], "gzip data is damaged"),
         (FORMS["parquet"][:-20], "Parquet file is damaged"),
-        (bytes(range(256)) * 9, "not CSV, JSON Lines or Parquet"),
+        (bytes(range(256)) * 9, "not text, a workbook or Parquet"),
     ],
     ids=lambda value: ascii(value[:30]),
 )

@@ -12,7 +12,8 @@ from tallybayes.cli.terminal import print_weights
 from tallybayes.core.errors import Error
 from tallybayes.core.explanation import Explanation, Term
 from tallybayes.core.words import counted
-from tallybayes.datasets.dataset import DataOptions, Dataset, Roles
+from tallybayes.datasets.dataset import DataOptions, Dataset
+from tallybayes.datasets.roles import Roles
 
 
 @click.command()

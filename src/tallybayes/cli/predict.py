@@ -21,7 +21,7 @@ from tallybayes.files import check_writable, replacing
 
 @click.command()
 @click.argument("model")
-@click.argument("data", required=False)
+@click.argument("data", nargs=-1)
 @click.option(
     "--input",
     "inputs",
@@ -48,7 +48,7 @@ from tallybayes.files import check_writable, replacing
 @jobs_option
 def predict(
     model: str,
-    data: str | None,
+    data: tuple[str, ...],
     inputs: tuple[str, ...],
     form: str | None,
     output: str | None,
@@ -65,7 +65,7 @@ def predict(
       tallybayes predict reviews.tally --input "A fine film" --format jsonl
       tallybayes predict reviews.tally new.csv --costs '{"bad": {"good": 5}}'
     """
-    if (data is None) == (not inputs):
+    if bool(data) == bool(inputs):
         raise click.UsageError("Give either DATA or --input.")
     output = None if output == "-" else output
     suffix = Path(output or "").suffix[1:].lower()
@@ -73,7 +73,7 @@ def predict(
     if form == "xlsx" and not output:
         raise click.UsageError("A workbook needs -o FILE.")
     if output:
-        check_writable(output, inputs=[model, data or model, costs or model])
+        check_writable(output, inputs=[model, *data, costs or model])
     loaded = modelfile.load(model)
     matrix = None if costs is None else read_json("--costs", costs, loaded.classes)
 
@@ -84,14 +84,14 @@ def predict(
         return Predictions(names, columns, loaded.classes, probabilities, choices)
 
     def batches(advance: Advance) -> Iterator[Predictions]:
-        if data is None:
+        if not data:
             given = read_inputs(loaded, inputs)
             names, cells = (
                 (["text"], [given]) if loaded.KIND == "text" else (given.names, given.columns)
             )
             yield decided(names, list(cells), loaded.probabilities(given))
             return
-        with Dataset([data], options) as dataset:
+        with Dataset(data, options) as dataset:
             for batch, given in dataset.unlabelled(options.roles_for(loaded)):
                 for rows, probabilities in loaded.probabilities_in_parts(given, n_jobs):
                     columns = [column[rows] for column in batch.columns]

@@ -1,7 +1,7 @@
 """Writing predictions as CSV, JSON Lines or a workbook."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, BinaryIO, NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from tallybayes.cli.csv_fields import csv_field
 from tallybayes.core.arrays import Array
+from tallybayes.core.columns import find_name
 from tallybayes.core.decisions import UNSURE, labels_of
 from tallybayes.core.errors import Error
 from tallybayes.core.labels import Classes, Label
@@ -33,8 +34,22 @@ class Predictions(NamedTuple):
         return labels_of(self.choices, self.classes).tolist(), probabilities.tolist()
 
 
+def _alike(batches: Iterable[Predictions]) -> Iterator[Predictions]:
+    """Batches of later files, with the columns of the first."""
+    names = None
+    for batch in batches:
+        if list(batch.names) != (names := names or list(batch.names)):
+            places = [find_name(batch.names, name) for name in names]
+            if set(places) < {*places, *range(len(batch.names))}:
+                raise Error("the files have different columns: predict them one at a time")
+            empty = [None] * len(batch.choices)
+            columns = [empty if place is None else batch.columns[place] for place in places]
+            batch = batch._replace(names=names, columns=columns)
+        yield batch
+
+
 def write_csv(file: BinaryIO, batches: Iterable[Predictions]) -> None:
-    for number, batch in enumerate(batches):
+    for number, batch in enumerate(_alike(batches)):
         labels, probabilities = batch.added()
         columns = [map(csv_field, column) for column in (*batch.columns, labels)]
         header = [] if number else [map(csv_field, [*batch.names, *_ADDED])]
@@ -67,7 +82,7 @@ def write_workbook(file: BinaryIO, batches: Iterable[Predictions]) -> None:
         raise Error("writing a workbook needs XlsxWriter: install the excel extra") from None
     with Workbook(file, {"constant_memory": True, "nan_inf_to_errors": True}) as workbook:
         sheet, row = workbook.add_worksheet(), 0
-        for batch in batches:
+        for batch in _alike(batches):
             header = [] if row else [[*batch.names, *_ADDED]]
             for cells in (*header, *zip(*batch.columns, *batch.added(), strict=True)):
                 for column, cell in enumerate(cells):

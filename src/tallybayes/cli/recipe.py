@@ -10,10 +10,10 @@ import click
 from tallybayes.cli.messages import describe
 from tallybayes.cli.options import read_json
 from tallybayes.core.errors import Error
-from tallybayes.datasets.dataset import Dataset, Roles
-from tallybayes.datasets.roles import find_roles
+from tallybayes.datasets.dataset import Dataset
+from tallybayes.datasets.roles import Roles
 from tallybayes.models import Labelled, Model
-from tallybayes.sources.source import lines_of, open_source
+from tallybayes.sources.reading import read_lines
 from tallybayes.text import training
 from tallybayes.text.spec import MODELS, TextSpec
 from tallybayes.text.textbook.spec import SMOOTHERS, UNKNOWN
@@ -111,11 +111,12 @@ def recipe_for(data: Dataset, given: dict[str, Any]) -> Recipe:
     if "class_prior" in given:
         parameters["class_prior"] = read_json("--class-prior", given["class_prior"])
     if "stop_words" in given:
-        with open_source(given["stop_words"]) as source:
-            parameters["stop_words"] = list(filter(None, map(str.strip, lines_of(source, None))))
+        parameters["stop_words"] = list(
+            filter(None, map(str.strip, read_lines(given["stop_words"])))
+        )
     if kind == "text":  # wrong usage is told before any data is read
         _checked(TextSpec.checked, parameters)
-    roles = find_roles(data, kind)
+    roles = data.find_roles(kind)
     if roles.texts:
         return Recipe(roles, _checked(TextSpec.checked, parameters))
     from tallybayes.tables.settings import Settings

@@ -39,7 +39,8 @@ def train(
 ) -> None:
     """Train a model on a labelled text corpus or table.
 
-    DATA is CSV, JSON Lines (either may be gzipped) or Parquet, or - for standard input.
+    DATA is CSV, Excel, Parquet, JSON Lines, fastText's lines, lines of a label and its text, a
+    folder with a subfolder for each class, or - for standard input. It may be gzipped.
 
     \b
     Examples:

@@ -7,7 +7,12 @@ MAX_TEXT_CHARACTERS = 50_000_000
 # The sum of all sample weights, which keeps every 64-bit total from overflowing.
 MAX_DOCUMENTS = 30_000_000_000
 # A line of a file is held whole.
-MAX_LINE_CHARACTERS = 100_000_000
+MAX_LINE_BYTES = 100_000_000
+# A compressed file may give so many bytes. Gzip may give more, up to so many times its size.
+MAX_EXPANDED_BYTES = 1_000_000_000
+MAX_EXPANSION = 250
+# A sheet is held in memory, at 32 bytes for every cell up to its furthest.
+MAX_SHEET_CELLS = 50_000_000
 # The refinement holds its texts, and four bytes for each of their features, in memory.
 MAX_REFINED_CHARACTERS = 2_000_000_000
 # The longest run of words in a textbook model. Each length adds a feature for every word.

@@ -1,20 +1,22 @@
 """Some files, which can be read any number of times."""
 
 import logging
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
-from typing import IO, NamedTuple, Self
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from tallybayes.core.columns import Columns, find_name, plain_name
+from tallybayes.core.arrays import Array
 from tallybayes.core.errors import Error
 from tallybayes.core.labels import Classes
 from tallybayes.core.words import counted
+from tallybayes.datasets.roles import Finder, Roles
 from tallybayes.models import Inputs, Labelled, Model
 from tallybayes.sources.batch import Batch
 from tallybayes.sources.cells import LabelReader, texts_of
-from tallybayes.sources.reading import read_batches
+from tallybayes.sources.options import FileOptions, Hints
+from tallybayes.sources.reading import DataFile, expanded
 from tallybayes.text.examples import Examples
 from tallybayes.text.model import TextModel
 
@@ -23,113 +25,127 @@ Advance = Callable[[float], None]
 log = logging.getLogger("tallybayes")
 
 
-class Roles(NamedTuple):
-    """What each column of the files is for. Without ``texts``, all but the label are a table."""
-
-    label: str
-    texts: tuple[str, ...]
-    needed: tuple[str, ...] = ()  # of the table's columns
-
-    @property
-    def columns(self) -> Columns:
-        return Columns(self.label, self.texts)
-
-
 class DataOptions(NamedTuple):
     """What the user says about the files, in place of what would be guessed."""
 
     label: str | None = None
     texts: tuple[str, ...] = ()
-    encoding: str | None = None
+    files: FileOptions = FileOptions()
 
     def roles_for(self, model: Model) -> Roles:
         label = self.label or model.columns.label
         if isinstance(model, TextModel):
-            return Roles(label, self.texts or model.columns.texts)
+            return Roles(label, self.texts or model.columns.texts, classes=model.classes)
         if self.texts:
             raise Error("--text is for text models; a table model finds its columns by name")
-        columns = model.spec.encoder.columns * model.spec.is_named
-        return Roles(label, (), tuple(column.name for column in columns))
+        names = tuple(column.name for column in model.spec.encoder.columns if model.spec.is_named)
+        return Roles(label, (), names, len(model.spec.columns), model.classes)
+
+
+class Part(NamedTuple):
+    """A file, with its own names for the columns."""
+
+    file: DataFile
+    roles: Roles
+
+    def batches(self, whole: bool) -> Iterator[Batch]:
+        label, texts, needed, *_ = self.roles
+        names = [*filter(None, [label]), *texts, *needed]
+        return self.file.batches(list(dict.fromkeys(names)), whole=whole or not texts)
+
+    def inputs_of(self, batch: Batch) -> Inputs:
+        if self.roles.texts:
+            return texts_of(batch, self.roles.texts)
+        from tallybayes.tables.data.table import Table
+
+        kept = [at for at, name in enumerate(batch.names) if not name or name != self.roles.label]
+        names = tuple(batch.names[at].strip() or f"Unnamed: {at}" for at in kept)
+        columns, is_named = [batch.columns[at] for at in kept], self.file.reader.has_header
+        return Table(names, columns, len(batch.numbers), is_named, is_file=True, place=batch.place)
+
+    def labelled(self, reader: LabelReader) -> Iterator[tuple[Batch, Labelled]]:
+        """Each batch, and those of its rows that have a label."""
+        for batch in self.batches(whole=False):
+            yield (
+                batch,
+                _examples(self.inputs_of(batch), *reader.labels_of(batch, self.roles.label)),
+            )
 
 
 class Dataset:
     def __init__(self, paths: Sequence[str], options: DataOptions) -> None:
-        self.paths, self.options = paths, options
-        self._spools: dict[str, IO[bytes]] = {}
+        self.paths, self.options = list(expanded(paths)), options
+        self._stack = ExitStack()
+        self._files: dict[str, DataFile] = {}
         self._told: set[str] = set()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for spool in self._spools.values():
-            spool.close()
+        self._stack.close()
 
-    def preview(self, wanted: Sequence[str]) -> Batch:
-        """The first rows, with all their columns."""
-        with closing(self._read(self.paths[0], wanted, True)) as batches:
-            return next(batches)
+    def find_roles(self, kind: str | None) -> Roles:
+        """What a new model should learn, going by the first file."""
+        file = self._file(self.paths[0], Roles("label", ("text",)), True)
+        return Finder(file, self.options.label, self.options.texts).for_training(kind)
+
+    def parts(self, roles: Roles, is_labelled: bool) -> Iterator[Part]:
+        for path in self.paths:
+            file = self._file(path, roles, is_labelled)
+            texts = self.options.texts if roles.texts else ()
+            own = Finder(file, self.options.label, texts).for_model(roles, is_labelled)
+            if own.label in own.texts:
+                raise Error(f"the column {own.label!r} cannot be both the label and a text")
+            yield Part(file, own)
 
     def unlabelled(self, roles: Roles) -> Iterator[tuple[Batch, Inputs]]:
         """Each batch with all its columns, and its inputs."""
-        for path in self.paths:
-            for batch in self._read(path, (*roles.texts, *roles.needed), True):
-                yield batch, inputs_of(batch, roles)
+        for part in self.parts(roles, False):
+            for batch in part.batches(whole=True):
+                yield batch, part.inputs_of(batch)
 
     def labelled(
         self, roles: Roles, classes: Classes = (), advance: Advance = lambda _: None
     ) -> Iterator[Labelled]:
         """The rows that have a label, of the same type as ``classes``."""
-        if plain_name(roles.label) in map(plain_name, roles.texts):
-            raise Error(f"the column {roles.label!r} cannot be both the label and a text")
-        reader, wanted = LabelReader(classes), (roles.label, *roles.texts, *roles.needed)
-        for done, path in enumerate(self.paths):
-            rows = skipped = 0
-            for batch in self._read(path, wanted, not roles.texts):
-                examples = _examples(inputs_of(batch, roles), reader.labels_of(batch, roles.label))
-                rows += len(examples.labels)
-                skipped += len(batch.numbers) - len(examples.labels)
+        reader = LabelReader(classes)
+        for done, part in enumerate(self.parts(roles, True)):
+            rows = kept = 0
+            for batch, examples in part.labelled(reader):
+                rows, kept = rows + len(batch.numbers), kept + len(examples.labels)
                 if len(examples.labels):
                     yield examples
                 advance((done + batch.fraction_read) / len(self.paths))
-            if not rows:
-                raise Error(f"{batch.file}: there are no rows with a label")
-            if skipped and path not in self._told:
-                self._told.add(path)
-                log.warning("%s: skipped %s with no label.", batch.file, counted(skipped, "row"))
+            self.account(part.file.name, rows, kept)
 
-    def _read(
-        self, path: str, wanted: Sequence[str], all_columns: bool
-    ) -> Generator[Batch, None, None]:
-        return read_batches(
-            path,
-            wanted,
-            encoding=self.options.encoding,
-            all_columns=all_columns,
-            spools=self._spools,
-        )
+    def account(self, file: str, rows: int, kept: int) -> None:
+        """Say once, however often a file is read, how many of its rows had no label."""
+        if not kept:
+            raise Error(f"{file}: there are no rows with a label")
+        if kept < rows and file not in self._told:
+            self._told.add(file)
+            log.warning("%s: skipped %s with no label.", file, counted(rows - kept, "row"))
 
-
-def inputs_of(batch: Batch, roles: Roles) -> Inputs:
-    if roles.texts:
-        return texts_of(batch, roles.texts)
-    from tallybayes.tables.data.table import Table
-
-    label = find_name(batch.names, roles.label)
-    kept = [place for place in range(len(batch.names)) if place != label]
-    names = tuple(batch.names[place].strip() for place in kept)
-    columns = [batch.columns[place] for place in kept]
-    return Table.of(Table(names, columns, len(batch.numbers), place=batch.place))
+    def _file(self, path: str, roles: Roles, is_labelled: bool) -> DataFile:
+        if path not in self._files:
+            label, texts, options = self.options
+            names = (label or roles.label, *(texts or roles.texts), *roles.needed, "label", "text")
+            hints = Hints(tuple(name for name in names if not name.isdigit()), is_labelled)
+            self._files[path] = file = DataFile(path, options, hints, self._stack)
+            if not file.reader.has_header and options.header is None:
+                log.warning("%s: reading it without a header; --header says it has one.", file.name)
+        return self._files[path]
 
 
-def _examples(inputs: Inputs, labels: list[object]) -> Labelled:
+def _examples(inputs: Inputs, classes: Classes, labels: Array) -> Labelled:
     is_text = isinstance(inputs, list)
-    if None in labels:
-        rows = [row for row, label in enumerate(labels) if label is not None]
-        inputs = [inputs[row] for row in rows] if is_text else inputs[np.array(rows, np.int64)]
-        labels = [labels[row] for row in rows]
+    if labels.min(initial=0) < 0:
+        rows = np.flatnonzero(labels >= 0)
+        inputs, labels = [inputs[row] for row in rows] if is_text else inputs[rows], labels[rows]
+    fields = inputs, classes, labels.astype(np.uint16), np.ones(len(labels))
     if is_text:
-        return Examples.of(inputs, labels)
+        return Examples(*fields)
     from tallybayes.tables.data.examples import TableExamples
 
-    return TableExamples.of(inputs, labels)
+    return TableExamples(*fields)

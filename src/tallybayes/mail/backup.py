@@ -11,7 +11,7 @@ from hashlib import sha256
 from typing import IO, Any, BinaryIO
 
 from tallybayes.core.errors import Error
-from tallybayes.core.limits import MAX_LINE_CHARACTERS
+from tallybayes.core.limits import MAX_LINE_BYTES
 from tallybayes.mail import ledger
 from tallybayes.mail.features import KEY_BYTES
 from tallybayes.mail.ledger import Entry
@@ -51,7 +51,7 @@ def restore(store: Store, file: IO[bytes], name: str) -> Counter[str]:
 def _read(file: IO[bytes], name: str) -> Iterator[Any]:
     """The settings, and then each entry."""
     digest = sha256()
-    for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS), b""), 1):
+    for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
         try:
             fields = json.loads(line)
             if number == 1:
@@ -60,7 +60,7 @@ def _read(file: IO[bytes], name: str) -> Iterator[Any]:
                 yield _entry(fields)
             elif fields["sha256"] != digest.hexdigest():
                 raise Error("the export is damaged: its checksum does not match")
-            elif file.read(MAX_LINE_CHARACTERS).strip():
+            elif file.read(MAX_LINE_BYTES).strip():
                 raise Error("the export ends here, but the file goes on")
             else:
                 return

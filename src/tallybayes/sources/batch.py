@@ -1,10 +1,12 @@
 """What every reader yields, and how columns are found by name."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from tallybayes.core.columns import find_name
 from tallybayes.core.errors import Error
+from tallybayes.core.limits import MAX_COLUMNS
+from tallybayes.sources.source import Source
 
 # A row counts for some characters beyond its own, for the objects that hold it.
 BATCH_CHARACTERS = 12_000_000
@@ -14,12 +16,12 @@ _NAMES_SHOWN = 12
 
 
 class Batch(NamedTuple):
-    """Consecutive rows of a file, by column."""
+    """Consecutive rows of a file, by column. A column is a sequence, or a Polars series."""
 
     file: str
     names: Sequence[str]
-    columns: Sequence[Sequence[Any]]
-    numbers: Sequence[int]  # where each row starts in the file
+    columns: Sequence[Any]
+    numbers: Any  # where each row starts in the file
     unit: str  # what those numbers count
     fraction_read: float
 
@@ -33,28 +35,56 @@ class Batch(NamedTuple):
         return Error(f"{self.place(row)}: {cause}")
 
 
-def find_column(place: str, names: Sequence[str], wanted: str) -> int:
+class Reader(Protocol):
+    """How one file is read, as found out from its start."""
+
+    @property
+    def names(self) -> Sequence[str]: ...
+
+    @property
+    def has_header(self) -> bool:
+        """If not, the names are the columns' numbers."""
+
+    def batches(
+        self, source: Source, needed: Sequence[str], whole: bool, size: int
+    ) -> Iterator[Batch]:
+        """Batches of about ``size`` characters, with all the columns if ``whole``."""
+
+
+def find_column(place: str, names: Sequence[str], wanted: str, advice: str = "") -> int:
     try:
         if (found := find_name(names, wanted)) is not None:
             return found
     except Error as error:
         raise Error(f"{place}: {error}") from None
+    raise Error(f"{place}: there is no column {wanted!r}, only {listed(names)}{advice}")
+
+
+def listed(names: Sequence[str]) -> str:
     shown = ", ".join(repr(name[:30]) for name in names[:_NAMES_SHOWN])
-    more = ", …" * (len(names) > _NAMES_SHOWN)
-    raise Error(
-        f"{place}: there is no column {wanted!r}, only {shown}{more}; "
-        "name the columns with --label and --text"
-    )
+    return shown + ", …" * (len(names) > _NAMES_SHOWN)
 
 
-def in_batches(rows: Iterable[tuple[int, int, Any]]) -> Iterator[tuple[list[int], list[Any]]]:
-    """Group (number, size, row) into numbers and rows. The last group may be empty."""
+def check_width(place: str, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise Error(f"{place}: there are more columns than the limit of {MAX_COLUMNS:,}")
+
+
+def numbered(columns: int) -> list[str]:
+    return [str(number) for number in range(1, columns + 1)]
+
+
+def in_batches(
+    rows: Iterable[tuple[Any, int, Any]], size: int
+) -> Iterator[tuple[list[Any], list[Any]]]:
+    """Group (number, size, row) into numbers and rows."""
     numbers, batch, total = [], [], 0
-    for number, size, row in rows:
+    for number, own, row in rows:
         numbers.append(number)
         batch.append(row)
-        total += size + ROW_CHARACTERS
-        if total >= BATCH_CHARACTERS:
+        total += own + ROW_CHARACTERS
+        if total >= size:
             yield numbers, batch
             numbers, batch, total = [], [], 0
-    yield numbers, batch
+    if batch:
+        yield numbers, batch

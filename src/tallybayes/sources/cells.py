@@ -1,17 +1,21 @@
 """The cells of a batch as texts and as labels."""
 
 import logging
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
+from tallybayes.core.arrays import Array
 from tallybayes.core.columns import plain_name
+from tallybayes.core.distinct import distinct
 from tallybayes.core.errors import Error
-from tallybayes.core.labels import Classes, Label
+from tallybayes.core.labels import Classes, Label, union
 from tallybayes.core.limits import MAX_CLASSES, MAX_TEXT_CHARACTERS
 from tallybayes.sources.batch import Batch
 
+_NESTED = (list, dict, bytes)
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _TYPE_NAMES = {bool: "booleans", int: "whole numbers", float: "numbers", str: "strings"}
 
@@ -29,13 +33,26 @@ def texts_of(batch: Batch, names: Sequence[str]) -> list[str]:
 
 
 def _strings(batch: Batch, name: str) -> list[str]:
-    cells = batch.column(name)
-    if set(map(type, cells)) <= {str}:
-        return list(cells)
-    for row, cell in enumerate(cells):
-        if isinstance(cell, list | dict | bytes):
-            raise batch.error(row, f"{name!r} holds a {type(cell).__name__}, not text")
+    cells: Any = batch.column(name)
+    if _holds_strings(cells):
+        return cells.fill_null("").to_list() if hasattr(cells, "to_list") else list(cells)
+    cells = _checked(batch, cells, f"{name!r} holds a {{}}, not text")
     return ["" if _is_missing(cell) else str(cell) for cell in cells]
+
+
+def _holds_strings(cells: Any) -> bool:
+    return (
+        str(cells.dtype) == "String" if hasattr(cells, "dtype") else set(map(type, cells)) <= {str}
+    )
+
+
+def _checked(batch: Batch, cells: Any, cause: str) -> list[Any]:
+    """The cells as Python objects, none of them nested."""
+    cells = cells.to_list() if hasattr(cells, "to_list") else cells
+    if not set(map(type, cells)).isdisjoint(_NESTED):
+        row = next(row for row, cell in enumerate(cells) if isinstance(cell, _NESTED))
+        raise batch.error(row, cause.replace("{}", type(cells[row]).__name__))
+    return cells
 
 
 def _is_missing(cell: Any) -> bool:
@@ -54,29 +71,30 @@ class LabelReader:
         self._labels: dict[Any, Label | None] = {(type(label), label): label for label in classes}
         self._spellings = {plain_name(label): label for label in classes if isinstance(label, str)}
 
-    def labels_of(self, batch: Batch, name: str) -> list[Label | None]:
-        """``None`` stands for a missing label."""
-        cells, labels = batch.column(name), []
-        if self._type in (None, str) and set(map(type, cells)) == {str}:
-            for cell, _ in Counter(cells).most_common():
-                if not _is_missing(cell):
+    def labels_of(self, batch: Batch, name: str) -> tuple[Classes, Array]:
+        """The classes that occur, and each row's place among them, or -1 if it has no label."""
+        cells = batch.column(name)
+        if not _holds_strings(cells):
+            cells = _checked(batch, cells, "the label is a {}; a row has one label")
+        values, codes = distinct(cells)
+        if self._type in (None, str):
+            for place in np.argsort(-np.bincount(codes), kind="stable").tolist():
+                if isinstance(cell := values[place], str) and not _is_missing(cell):
                     self._spellings.setdefault(plain_name(cell), cell.strip())
-        for row, cell in enumerate(cells):
-            try:
-                labels.append(self._labels[type(cell), cell])
-            except (KeyError, TypeError):
-                try:
-                    labels.append(self._meet(cell))
-                except Error as error:
-                    raise batch.error(row, str(error)) from None
-        return labels
+        labels = []
+        try:
+            for cell in values:
+                labels.append(self._labels.get((type(cell), cell)) or self._meet(cell))  # noqa: PERF401
+            classes = union(tuple(label for label in labels if label is not None))
+        except Error as error:
+            raise batch.error(int((codes == len(labels)).argmax()), str(error)) from None
+        numbers = {None: -1} | {label: number for number, label in enumerate(classes)}
+        return classes, np.array([numbers[label] for label in labels], np.int32).take(codes)
 
     def _meet(self, cell: Any) -> Label | None:
         if _is_missing(cell):
             return None
-        if isinstance(cell, list | dict | bytes):
-            raise Error(f"the label is a {type(cell).__name__}; a row has one label")
-        if len(self._labels) > 4 * MAX_CLASSES:
+        if len(self._labels) > 2 * MAX_CLASSES:
             raise Error(f"there are more different labels than the limit of {MAX_CLASSES:,}")
         self._type = self._type or (type(cell) if type(cell) in _TYPE_NAMES else str)
         self._labels[type(cell), cell] = label = self._convert(str(cell).strip(), self._type)

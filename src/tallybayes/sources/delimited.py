@@ -2,97 +2,132 @@
 
 import csv
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import chain, islice
+from typing import NamedTuple
 
-from tallybayes.core.columns import plain_name
 from tallybayes.core.errors import Error
-from tallybayes.core.limits import MAX_LINE_CHARACTERS
+from tallybayes.core.limits import MAX_COLUMNS, MAX_LINE_BYTES
 from tallybayes.sources.batch import Batch, find_column, in_batches
+from tallybayes.sources.decoding import blocks_of, lines_of
 from tallybayes.sources.source import Source
 
-_SEPARATORS = ",\t;|"
-# A title or notes may stand above the header.
-_HEADER_WITHIN_LINES = 30
+# Bytes times columns. With less, importing Polars would cost more than it saves.
+_BULK_BYTES = 20_000_000
 _CAUSES = {
     "unexpected end": "a quote is never closed",
     "expected after": 'text follows a closing quote; a quote inside a field is written ""',
-    "field larger": f"a field is over the limit of {MAX_LINE_CHARACTERS:,} characters",
+    "field larger": f"a field is over the limit of {MAX_LINE_BYTES:,} characters",
 }
 
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
 
-def read_delimited(source: Source, lines: Iterator[str], wanted: Sequence[str]) -> Iterator[Batch]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-    head = list(islice(lines, _HEADER_WITHIN_LINES))
-    skipped, separator = _find_header(head, wanted)
-    rows = _rows(source.name, chain(head[skipped:], lines), separator, skipped)
-    _, names = next(rows, (0, []))
-    if not names:
-        raise Error(f"{source.name}: the file is empty")
-    needed = max(find_column(source.name, names, name) for name in wanted) + 1 if wanted else 1
 
-    def checked() -> Iterator[tuple[int, int, list[str]]]:
-        for number, row in rows:
-            if len(row) != len(names):
-                if len(row) < needed or "".join(row[len(names) :]).strip():
-                    raise Error(
-                        f"{source.name}, line {number}: the header has {len(names)} fields, "
-                        f"and this row has {len(row)}"
-                    )
-                row[:] = (row + [""] * len(names))[: len(names)]
+class Delimited(NamedTuple):
+    encoding: str
+    separator: str
+    skipped: int  # lines before the first row: any title, and the header
+    names: Sequence[str]
+    has_header: bool
+
+    def batches(
+        self, source: Source, needed: Sequence[str], whole: bool, size: int
+    ) -> Iterator[Batch]:
+        blocks, line = (
+            _without_lines(blocks_of(source, self.encoding, size), self.skipped),
+            self.skipped,
+        )
+        if min(2 * size, source.size) * min(len(self.names), 16) >= _BULK_BYTES:
+            from tallybayes.sources.bulk_csv import read_regular
+
+            blocks, line = yield from read_regular(
+                source, blocks, self.separator, self.names, line, size
+            )
+        least = 1 + max((find_column(source.name, self.names, name) for name in needed), default=0)
+        for numbers, rows in in_batches(
+            self._rows(source.name, lines_of(blocks), line, least), size
+        ):
+            columns = list(zip(*rows, strict=True))
+            yield Batch(source.name, self.names, columns, numbers, "line", source.fraction_read())
+
+    def _rows(
+        self, name: str, lines: Iterator[str], skipped: int, least: int
+    ) -> Iterator[tuple[int, int, list[str]]]:
+        """Each row that is not empty, with its first line and its size."""
+        width = len(self.names)
+        parse = _tab_rows if self.separator == "\t" else _rows
+        for number, row in parse(name, lines, self.separator, skipped, width):
+            # In a file of one column, "" is an empty text. A row of bare separators is no row.
+            if not ((row and row[0].strip()) or any(map(str.strip, row)) or len(row) == width == 1):
+                continue
+            if len(row) != width:
+                if len(row) < least or "".join(row[width:]).strip():
+                    first = "the header has" if self.has_header else "other rows have"
+                    cause = f"{first} {width} fields, and this row has {len(row)}"
+                    raise Error(f"{name}, line {number}: {cause}")
+                row[:] = (row + [""] * width)[:width]
             yield number, sum(map(len, row)), row
 
-    for numbers, batch in in_batches(checked()):
-        columns = list(zip(*batch, strict=True)) or [()] * len(names)
-        yield Batch(source.name, names, columns, numbers, "line", source.fraction_read())
+
+def _without_lines(blocks: Iterator[bytes], count: int) -> Iterator[bytes]:
+    for block in blocks:
+        if count:
+            lines = list(islice(lines_of([block]), count))
+            block, count = block[len("".join(lines).encode()) :], count - len(lines)
+        yield block
 
 
 def _rows(
-    name: str, lines: Iterator[str], separator: str, skipped: int
+    name: str, lines: Iterator[str], separator: str, skipped: int, _width: int
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is not empty, with the number of its first line."""
-    reader, number = csv.reader(lines, delimiter=separator, strict=True), skipped + 1
-    width = 0
+    def bounded(line: str) -> str:  # each field takes far more memory than its separator
+        if (
+            len(line) > 100 * MAX_COLUMNS
+            and '"' not in line
+            and line.count(separator) > 100 * MAX_COLUMNS
+        ):
+            raise csv.Error(f"there are more fields than the limit of {MAX_COLUMNS:,}")
+        return line
+
+    reader, number = csv.reader(map(bounded, lines), delimiter=separator, strict=True), skipped + 1
     try:
         for row in reader:
-            if separator == "\t" and skipped + reader.line_num > number and _swallows_rows(row):
-                raise Error(f"{name}, line {number}: a quote here would swallow the rows after it")
-            # In a file of one column, "" is an empty text. A row of bare separators is no row.
-            if any(map(str.strip, row)) or (len(row) == width == 1):
-                width = width or len(row)
-                yield number, row
+            yield number, row
             number = skipped + reader.line_num + 1
     except csv.Error as error:
         cause = next((cause for sign, cause in _CAUSES.items() if sign in str(error)), error)
         raise Error(f"{name}, line {number}: {cause}") from None
 
 
-def _swallows_rows(row: list[str]) -> bool:
-    """Whether each line of a row would be a row itself: tab-separated files often quote nothing."""
-    lines = "\t".join(row).split("\n")
-    return (
-        len(row) > 1 and len(lines) > 1 and all(line.count("\t") == len(row) - 1 for line in lines)
-    )
+def _tab_rows(
+    name: str, lines: Iterator[str], tab: str, number: int, width: int
+) -> Iterator[tuple[int, list[str]]]:
+    """Files with tabs often quote nothing. So a quote is text, unless it makes a proper row."""
+    again: list[str] = []  # lines that were read ahead, the next one last
 
+    def following(taken: list[str]) -> Iterator[str]:
+        while line := (again.pop() if again else next(lines, "")):
+            taken.append(line)
+            yield line
 
-def _find_header(head: list[str], wanted: Sequence[str]) -> tuple[int, str]:
-    """How many lines precede the header, and its separator.
-
-    The header is the first line with the most wanted names. With none, the first line that has
-    several fields stands in, so that the error can list what is there.
-    """
-    names = set(map(plain_name, wanted))
-    best, choice = (0, False), (0, _SEPARATORS[0])
-    widest = dict.fromkeys(_SEPARATORS, 1)
-    for number, line in enumerate(head):
-        for separator in _SEPARATORS:
-            with suppress(csv.Error):
-                cells = set(map(plain_name, next(csv.reader([line], delimiter=separator), [])))
-                matches, width = len(names & cells), len(cells - {""})
-                # One name in a line no wider than those above it is a value that looks like one.
-                if matches == 1 and widest[separator] >= max(2, width):
-                    matches = 0
-                widest[separator] = max(widest[separator], width)
-                if (fit := (matches, not matches and width > 1)) > best:
-                    best, choice = fit, (number, separator)
-    return choice
+    while line := (again.pop() if again else next(lines, "")):
+        number += 1
+        plain = line.rstrip("\r\n").split(tab, 2 * MAX_COLUMNS)
+        if not (line[0] == '"' or '\t"' in line):
+            yield number, plain if plain != [""] else []
+            continue
+        taken: list[str] = []
+        try:
+            _, row = next(_rows(name, chain([line], following(taken)), tab, number - 1, width))
+        except Error:
+            if len(plain) != width:
+                raise
+            row = []
+        swallows = any(taken) and all(
+            other.count(tab) == width - 1 for other in taken if other.strip("\r\n")
+        )
+        if len(plain) == width and (len(row) != width or swallows):
+            again += reversed(taken)
+            yield number, plain
+        else:
+            yield number, row
+            number += len(taken)

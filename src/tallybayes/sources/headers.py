@@ -1,0 +1,82 @@
+"""Finding the header among the first rows of a grid of strings, or that there is none."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from statistics import median
+from typing import NamedTuple, TypeAlias
+
+from tallybayes.core.columns import plain_name
+from tallybayes.sources.names import USUAL_NAMES
+
+Grid: TypeAlias = Sequence[Sequence[str]]  # without its empty rows
+
+# A title or notes may stand above the header.
+_HEADER_WITHIN_ROWS = 30
+_LONGEST_NAME = 100
+_NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,:/ -]*([eE][+-]?\d+)?")
+_MOST = 0.8
+# A column repeats its values if no more of its rows than this have one of their own.
+_FEW = 0.1
+
+
+class Named(NamedTuple):
+    matches: int
+    row: int
+
+
+def named_header(grid: Grid, names: Iterable[str]) -> Named:
+    """The first row with the most of these names."""
+    wanted, best, widest = set(map(plain_name, names)), Named(0, 0), 1
+    for number, row in enumerate(grid[:_HEADER_WITHIN_ROWS]):
+        matches = len(wanted & {plain_name(cell) for cell in row if len(cell) <= _LONGEST_NAME})
+        width = _filled(row)
+        # One name in a row no wider than those above it is a value that looks like one.
+        if matches > best.matches and not (matches == 1 and widest >= max(2, width)):
+            best = Named(matches, number)
+        widest = max(widest, width)
+    return best
+
+
+def guessed_header(grid: Grid) -> int | None:
+    """The row that names the columns, going by how it differs from those below."""
+    if not grid:
+        return None
+    if (named := named_header(grid, USUAL_NAMES)).matches > 1:
+        return named.row
+    width = Counter(map(len, grid)).most_common(1)[0][0]
+    fullest = max(_filled(row) for row in grid if len(row) == width)
+    # A data frame's index has no name.
+    least = min(fullest, max(2, fullest - 1))
+    for number, row in enumerate(grid[:_HEADER_WITHIN_ROWS]):
+        if len(row) == width and _filled(row) >= least:
+            columns = zip(
+                row, *(row for row in grid[number + 1 :] if len(row) == width), strict=True
+            )
+            if list(row) == [str(place) for place in range(max(3, width))]:
+                return number  # as pandas names the columns of an array
+            return number if sum(map(_vote, columns)) > 0 else None
+    return None
+
+
+def _vote(column: Sequence[str]) -> float:
+    """Above 0 if the first cell seems to be the name of the others."""
+    first, cells = column[0].strip(), [cell for cell in map(str.strip, column[1:]) if cell]
+    counts = Counter(cells)
+    if first in counts or len(first) > _LONGEST_NAME:
+        return -2
+    if plain_name(first[:_LONGEST_NAME]) in USUAL_NAMES:
+        return 3
+    if not (first and cells):
+        return 0
+    if sum(bool(_NUMBER.fullmatch(cell[:40])) for cell in cells) >= _MOST * len(cells):
+        return -1 if _NUMBER.fullmatch(first) else 2
+    if list(counts.values()).count(1) <= _FEW * len(cells):
+        return 1
+    if " " in first and first.count(" ") * 2 >= median(cell.count(" ") for cell in cells) > 1:
+        return -1
+    return 0
+
+
+def _filled(row: Sequence[str]) -> int:
+    return sum(not cell.isspace() for cell in row if cell)
