@@ -2,12 +2,11 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from tallybayes.cli.csv_fields import csv_field
+from tallybayes.cli.csv_fields import csv_lines, encoded
 from tallybayes.core.arrays import Array
 from tallybayes.core.columns import find_name
 from tallybayes.core.decisions import UNSURE, labels_of
@@ -33,6 +32,17 @@ class Predictions(NamedTuple):
         probabilities = self.probabilities[np.arange(len(shown)), shown]
         return labels_of(self.choices, self.classes).tolist(), probabilities.tolist()
 
+    def as_json(self, end: str) -> list[str]:
+        """An object for each row. Filling in a template is three times as fast as encoding."""
+        dump = json.JSONEncoder(ensure_ascii=False).encode
+        keys = (dump({label: 0})[1:-2].replace("%", "%%") for label in self.classes)
+        template = '{"label": %s, "probability": %r, "probabilities": {'
+        template += ", ".join(f"{key}%r" for key in keys) + "}}" + end
+        labels, probabilities = self.added()
+        spelled = {label: dump(label) for label in set(labels)}
+        columns = map(spelled.__getitem__, labels), probabilities, *self.probabilities.T.tolist()
+        return [template % row for row in zip(*columns, strict=True)]
+
 
 def _alike(batches: Iterable[Predictions]) -> Iterator[Predictions]:
     """Batches of later files, with the columns of the first."""
@@ -50,29 +60,14 @@ def _alike(batches: Iterable[Predictions]) -> Iterator[Predictions]:
 
 def write_csv(file: BinaryIO, batches: Iterable[Predictions]) -> None:
     for number, batch in enumerate(_alike(batches)):
-        labels, probabilities = batch.added()
-        columns = [map(csv_field, column) for column in (*batch.columns, labels)]
-        header = [] if number else [map(csv_field, [*batch.names, *_ADDED])]
-        rows = zip(*columns, map(str, probabilities), strict=True)
-        file.write(b"".join(_encode(",".join(row) + "\r\n") for row in chain(header, rows)))
+        if not number:
+            file.write(csv_lines([[name] for name in (*batch.names, *_ADDED)]))
+        file.write(csv_lines([*batch.columns, *batch.added()]))
 
 
 def write_json_lines(file: BinaryIO, batches: Iterable[Predictions]) -> None:
-    encode = json.JSONEncoder(ensure_ascii=False).encode
     for batch in batches:
-        lines = (
-            encode(
-                {
-                    "label": label,
-                    "probability": probability,
-                    "probabilities": dict(zip(batch.classes, row, strict=True)),
-                }
-            )
-            for label, probability, row in zip(
-                *batch.added(), batch.probabilities.tolist(), strict=True
-            )
-        )
-        file.write(_encode("".join(line + "\n" for line in lines)))
+        file.write(encoded("".join(batch.as_json("\n"))))
 
 
 def write_workbook(file: BinaryIO, batches: Iterable[Predictions]) -> None:
@@ -89,7 +84,7 @@ def write_workbook(file: BinaryIO, batches: Iterable[Predictions]) -> None:
                     if cell is None or isinstance(cell, int | float):
                         status = sheet.write(row, column, cell)
                     else:
-                        status = sheet.write_string(row, column, _encode(str(cell)).decode())
+                        status = sheet.write_string(row, column, encoded(str(cell)).decode())
                     if status:
                         raise Error(f"row {row} does not fit a workbook: {_SHEET_ERRORS[status]}")
                 row += 1
@@ -100,7 +95,3 @@ WRITERS: dict[str, Callable[[BinaryIO, Iterable[Predictions]], None]] = {
     "jsonl": write_json_lines,
     "xlsx": write_workbook,
 }
-
-
-def _encode(text: str) -> bytes:
-    return text.encode(errors="backslashreplace")  # JSON input can hold a lone surrogate
