@@ -2,6 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tallybayes.core import kernels
+from tests import browser as chromium
 
 settings.register_profile(
     "seeded",
@@ -18,3 +19,10 @@ settings.load_profile("seeded")
 def compiled_kernels():
     """Tests run on machine code, unless they ask for `plain_kernels`."""
     kernels._Process.compiles = True
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """One for each module: its threads would trouble later tests that fork."""
+    with chromium.start() as driver:
+        yield driver

@@ -1,18 +1,24 @@
 """``tallybayes explain``."""
 
 import json
+import os
+import sys
 
 import click
 
 from tallybayes import modelfile, models
 from tallybayes.cli.data import data_options, read_inputs
-from tallybayes.cli.messages import printable
 from tallybayes.cli.options import json_option, top_option
-from tallybayes.cli.terminal import print_weights
+from tallybayes.core.display.shading import Run, key_of, runs_of
+from tallybayes.core.display.wording import TERMS_LISTED, as_text
 from tallybayes.core.errors import Error
-from tallybayes.core.explanation import Explanation, Term
+from tallybayes.core.explanation import Explanation
 from tallybayes.core.words import counted
 from tallybayes.datasets.dataset import DataOptions, Dataset, Roles
+
+# Of the 256 colours, so that no theme changes them: blues for a class, and oranges against it.
+_BACKGROUNDS = {1: 153, 2: 117, 3: 75, -1: 223, -2: 215, -3: 208}
+_BLACK = 16
 
 
 @click.command()
@@ -22,7 +28,7 @@ from tallybayes.datasets.dataset import DataOptions, Dataset, Roles
 @click.option(
     "--row", type=click.IntRange(min=1), metavar="N", help="The row of DATA; 1 is the first."
 )
-@top_option(15, "Terms to list.")
+@top_option(TERMS_LISTED, "Terms to list.")
 @data_options
 @json_option
 def explain(
@@ -54,7 +60,9 @@ def explain(
         terms = [term._asdict() for term in explanation.terms]
         click.echo(json.dumps(explanation._asdict() | {"terms": terms}))
     else:
-        _print(explanation, top, "Words" if loaded.KIND == "text" else "Cell")
+        has_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        is_shown = has_colour and explanation.text and explanation.terms
+        click.echo(as_text(explanation, top, _highlighted(explanation) if is_shown else ""))
 
 
 def _read_row(dataset: Dataset, roles: Roles, row: int) -> models.Inputs:
@@ -66,16 +74,15 @@ def _read_row(dataset: Dataset, roles: Roles, row: int) -> models.Inputs:
     raise Error(f"{dataset.paths[0]}: there is no row {row}, only {counted(passed, 'row')}")
 
 
-def _print(explanation: Explanation, top: int, heading: str) -> None:
-    label, rival, terms = explanation.label, explanation.rival, explanation.terms
-    click.echo(printable(f"{label}, with probability {explanation.probability:.4f}"))
-    if rival is None:
-        click.echo("The model can predict no other class.")
-        return
-    if not terms:
-        click.echo("The model knows none of these words, so this is the prior.")
-    total = Term(f"(in all: the log odds against {rival})", explanation.score)
-    click.echo()
-    print_weights(
-        terms, top, [Term("(baseline)", explanation.baseline), total], label, rival, heading
-    )
+def _highlighted(explanation: Explanation) -> str:
+    """The text in colour, and a key to the colours."""
+
+    def line(runs: list[Run]) -> str:
+        return "".join(
+            click.style(text, fg=_BLACK, bg=_BACKGROUNDS[level], underline=level < 0)
+            if level
+            else text
+            for text, level in runs
+        )
+
+    return f"{line(runs_of(explanation))}\n{line(key_of(explanation))}"

@@ -13,6 +13,7 @@ from tallybayes.cli.group import Commands
         "train",
         "predict",
         "evaluate",
+        "crossval",
         "explain",
         "learn",
         "unlearn",

@@ -13,6 +13,9 @@ jobs_option = click.option(
     "--jobs", "n_jobs", type=click.IntRange(min=1), metavar="N", help="Cores to use. [default: all]"
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+report_option = click.option(
+    "--report", metavar="FILE.html", help="Also write a page of charts, features and mistakes."
+)
 
 
 def top_option(default: int, meaning: str) -> Callable[[Callable[..., None]], Callable[..., None]]:

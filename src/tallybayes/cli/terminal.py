@@ -8,12 +8,10 @@ from contextlib import ExitStack, contextmanager
 
 import click
 
-from tallybayes.cli.messages import printable
-from tallybayes.core.explanation import Term
-from tallybayes.core.words import counted
+from tallybayes.core.display.columns import aligned
+from tallybayes.core.words import printable
 
 _SECONDS_BEFORE_PROGRESS = 0.3
-_WIDEST_TERM = 60
 
 
 def notice(message: str) -> None:
@@ -36,40 +34,27 @@ def logging_as_notices() -> Iterator[None]:
         log.handlers = usual
 
 
+@contextmanager
+def each_notice_once() -> Iterator[None]:
+    """For work that is repeated, and would say the same things each time."""
+    log = logging.getLogger("tallybayes")
+    told: set[str] = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        size = len(told)
+        told.add(record.getMessage())
+        return len(told) > size
+
+    log.addFilter(is_new)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_new)
+
+
 def print_table(rows: Sequence[Sequence[object]], align: str) -> None:
-    """Print aligned columns. ``align`` has a ``<`` or ``>`` for each, and its last repeats."""
-    from rich.cells import cell_len
-
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    sides = align.ljust(len(widths), align[-1])
-    for row in cells:
-        padded = (
-            f"{cell:{side}{width - cell_len(cell) + len(cell)}}"
-            for cell, side, width in zip(row, sides, widths, strict=False)
-        )
-        click.echo("  ".join(padded).rstrip())
-
-
-def print_weights(
-    terms: Sequence[Term],
-    top: int,
-    last: Sequence[Term],
-    above: object,
-    below: object,
-    heading: str = "Words",
-) -> None:
-    """The ``top`` terms, the sum of the others and the ``last`` ones, each with its side."""
-    rows = [Term(words[:_WIDEST_TERM], weight) for words, weight in terms[:top]]
-    if rest := terms[top:]:
-        rows.append(
-            Term(f"({counted(len(rest), 'other term')})", sum(term.weight for term in rest))
-        )
-    table = [
-        (f"{weight:+.3f}", above if weight > 0 else below if weight else "", words)
-        for words, weight in (*rows, *last)
-    ]
-    print_table([("Weight", "For", heading), *table], "><")
+    for line in aligned(rows, align):
+        click.echo(line)
 
 
 @contextmanager

@@ -32,6 +32,11 @@ class Figures(NamedTuple):
     per_class: dict[Label, ClassFigures]  # for each class that is true or predicted in some row
     confusion: Counter[tuple[Label, Label]]  # rows, by true and predicted label
 
+    def mix_ups(self) -> list[tuple[Label, Label, int]]:
+        """True label, wrong prediction and rows, the commonest first."""
+        wrong = [(*pair, rows) for pair, rows in self.confusion.items() if pair[0] != pair[1]]
+        return sorted(wrong, key=lambda cell: (-cell[2], cell))
+
 
 class Evaluation:
     """Compares a model's probabilities with the true labels."""
@@ -42,6 +47,16 @@ class Evaluation:
         self._confusion: Counter[tuple[Label, Label]] = Counter()
         self._loss = 0.0
         self._overconfidence = np.zeros(CALIBRATION_BINS)
+
+    @classmethod
+    def pooled(cls, parts: Sequence["Evaluation"]) -> "Evaluation":
+        """Of all their rows, though each had a model of its own."""
+        total = cls(union(*(part._classes for part in parts)))
+        for part in parts:
+            total._confusion.update(part._confusion)
+            total._loss += part._loss
+            total._overconfidence += part._overconfidence
+        return total
 
     def add(self, labels: Sequence[Label], probabilities: Array) -> None:
         true = np.array([self._numbers.get(label, -1) for label in labels], np.int64)

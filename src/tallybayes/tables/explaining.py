@@ -12,6 +12,7 @@ from tallybayes.core.parameters import count
 from tallybayes.core.probabilities import softmax
 from tallybayes.core.ranking import best_and_rival, strongest
 from tallybayes.core.threads import one_blas_thread
+from tallybayes.core.words import shortened
 from tallybayes.tables.data import notation
 from tallybayes.tables.data.cells import Typed
 from tallybayes.tables.data.table import Table
@@ -73,8 +74,7 @@ def _shown(table: Table, at: int) -> str:
         return MISSING
     if isinstance(cells, Typed) and cells.is_date:
         return notation.show(cells.floats()[0], notation.DAY_FIRST)
-    value = values[0].removesuffix(" 00:00:00")
-    return value if len(value) <= _LONGEST_VALUE else value[: _LONGEST_VALUE - 1] + "…"
+    return shortened(values[0].removesuffix(" 00:00:00"), _LONGEST_VALUE)
 
 
 class Conditionals(NamedTuple):

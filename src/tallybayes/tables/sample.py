@@ -7,11 +7,11 @@ quota, so a rare class is there in full.
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
-from zlib import crc32
 
 import numpy as np
 
 from tallybayes.core.arrays import Array, run_offsets
+from tallybayes.core.hashing import hash_text
 from tallybayes.core.labels import Label, union
 from tallybayes.core.threads import parallel_map
 from tallybayes.tables.data.cells import Cells, Coded, Typed
@@ -69,9 +69,7 @@ class Sample(NamedTuple):
         parts: list[Sample] = []
         for batch in batches:
             if parts:
-                first = parts[0].examples.inputs
-                table = batch.inputs.matched(first.names, range(len(first.names)), first.is_named)
-                batch = batch._replace(inputs=table)
+                batch = batch.like(parts[0].examples)
             for piece in batch.pieces():
                 parts.append(cls(piece, float(piece.weights.sum()), len(piece.labels)))
                 if sum(len(part.examples.labels) for part in parts) > 2 * _size(batch.inputs):
@@ -154,8 +152,7 @@ def _hash_cells(cells: Cells) -> Array:
 
 
 def _hash_strings(cells: Coded) -> Array:
-    hashes = [len(value) << 32 | crc32(value.encode(errors="replace")) for value in cells.values]
-    return cells.spread(hashes, 1, np.uint64)
+    return cells.spread(list(map(hash_text, cells.values)), 1, np.uint64)
 
 
 def _factors(size: int) -> Array:

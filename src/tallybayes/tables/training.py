@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -128,6 +129,15 @@ def read_kinds(table: Table, chosen: Mapping[str | int, str]) -> list[Reading]:
             else find_kind(name, cells, may_count_rows=may_count_rows)
         )
     return readings
+
+
+def with_ignored(settings: Settings, table: Table) -> Settings:
+    """Settings under which any part of ``table`` leaves out the columns that the whole would."""
+    readings = zip(table.names, read_kinds(table, settings.columns or {}), strict=True)
+    ignored = {name: reading for name, reading in readings if reading.kind == "ignore"}
+    _tell(ignored, ignored.values())
+    columns = dict(settings.columns or {}) | dict.fromkeys(ignored, "ignore")
+    return replace(settings, columns=columns or None)
 
 
 def _tell(names: Iterable[str], readings: Iterable[Reading]) -> None:

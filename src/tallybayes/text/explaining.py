@@ -19,6 +19,12 @@ _SCORES_AT_ONCE = 1 << 20
 
 
 def explain(model: TextModel, text: str) -> Explanation:
+    explanation = _take_apart(model, text)
+    explanation.text = text
+    return explanation
+
+
+def _take_apart(model: TextModel, text: str) -> Explanation:
     """Features that cover the same words, such as a word and its stem, share one term."""
     blend, scores = model.blend, model.scorer.scores(model.spec.features([text]))
     logits = blend.logits(scores)

@@ -27,7 +27,10 @@ _FOLDS = 5
 def fit(spec: TextSpec, batches: Iterable[Examples], n_jobs: int | None = None) -> TextModel:
     """Train in one pass. Unless the model is refined, only one batch is held at a time."""
     pieces = (piece for batch in batches for piece in batch.batches())
-    model = (_fit_refined if spec.refine else _fit_counts)(spec, pieces, n_jobs)
+    if spec.refine:
+        model = _fit_refined(spec, pieces, n_jobs)
+    else:
+        model = finish(spec, *count_and_sample(spec, pieces, n_jobs), n_jobs)
     _ = model.log_prior  # a class_prior that does not suit the classes fails now, not on first use
     return model
 
@@ -40,7 +43,10 @@ def recalibrate(model: TextModel, batches: Iterable[Examples], n_jobs: int | Non
     return model.calibrated_on(HeldOut.join(parts))
 
 
-def _fit_counts(spec: TextSpec, batches: Iterable[Examples], n_jobs: int | None) -> TextModel:
+def count_and_sample(
+    spec: TextSpec, batches: Iterable[Examples], n_jobs: int | None
+) -> tuple[TextCounts, list[Sample]]:
+    """All that an unrefined model needs of its rows. There is a sample if it is calibrated."""
     samples: list[Sample] = []
 
     def count_each() -> Iterator[TextCounts]:
@@ -50,10 +56,17 @@ def _fit_counts(spec: TextSpec, batches: Iterable[Examples], n_jobs: int | None)
                 samples[:] = [Sample.merge([*samples, Sample.of(batch, rows)])]
             yield counts
 
-    model = _model_of(spec, add_all(count_each()))
+    return add_all(count_each()), samples
+
+
+def finish(
+    spec: TextSpec, counts: TextCounts, samples: list[Sample], n_jobs: int | None
+) -> TextModel:
+    """The model of these counts, calibrated on the samples of their rows."""
+    model = _model_of(spec, counts)
     if not samples:
         return model
-    rows = (_held_out_in_turn if spec.textbook else _left_out)(model, samples[0], n_jobs)
+    rows = (_held_out_in_turn if spec.textbook else _left_out)(model, Sample.merge(samples), n_jobs)
     return model.calibrated_on(rows) if rows else model
 
 

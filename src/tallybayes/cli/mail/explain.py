@@ -5,10 +5,11 @@ import json
 import click
 
 from tallybayes.cli.mail.reading import name_of, store_option
-from tallybayes.cli.messages import printable
 from tallybayes.cli.options import json_option, top_option
-from tallybayes.cli.terminal import print_weights
+from tallybayes.cli.terminal import print_table
+from tallybayes.core.display.wording import WEIGHT_SIDES, weight_rows
 from tallybayes.core.explanation import Term
+from tallybayes.core.words import printable
 from tallybayes.mail import Classification, MailFilter
 from tallybayes.mail.verdicts import HAM, SPAM
 from tallybayes.sources.mailboxes import Mail, find_files
@@ -54,5 +55,6 @@ def _print(message: Mail, result: Classification, top: int) -> None:
         )
     )
     click.echo()
-    print_weights(result.evidence, top, [Term("(in all: the score)", result.score)], SPAM, HAM)
+    total = Term("(in all: the score)", result.score)
+    print_table(weight_rows(result.evidence, top, [total], SPAM, HAM, "Words"), WEIGHT_SIDES)
     click.echo()

@@ -8,9 +8,9 @@ from typing import Any
 
 import click
 
-from tallybayes.cli.messages import printable
 from tallybayes.cli.terminal import progress
 from tallybayes.core.threads import thread_count
+from tallybayes.core.words import printable
 from tallybayes.mail import MailFilter
 from tallybayes.mail.bulk import Job
 from tallybayes.mail.verdicts import HAM, LABELS, SPAM

@@ -49,6 +49,11 @@ class TableExamples(NamedTuple):
         numbers = places(self.classes, classes).astype(np.uint16)
         return self._replace(classes=classes, labels=numbers.take(self.labels))
 
+    def like(self, other: "TableExamples") -> "TableExamples":
+        """The same rows, with the columns of ``other`` in its order."""
+        names, is_named = other.inputs.names, other.inputs.is_named
+        return self._replace(inputs=self.inputs.matched(names, range(len(names)), is_named))
+
     def select(self, rows: Rows) -> "TableExamples":
         return TableExamples(self.inputs[rows], self.classes, self.labels[rows], self.weights[rows])
 

@@ -129,7 +129,9 @@ def _add_left_out(
                     if depth:
                         probability = backed_off(count, total, probability)
                     else:
-                        probability = estimate(count, total, smoothing, view, first_slot + slot, label)
+                        probability = estimate(
+                            count, total, smoothing, view, first_slot + slot, label
+                        )
                 memo[at, 0], memo[at, 1] = key, weight
                 memo[at, 2], memo[at, 3] = probability, math.log(probability)
             estimates[depth, row], estimates[logs, row] = memo[at, 2], memo[at, 3]

@@ -1,0 +1,1 @@
+"""Showing an explanation to a person, in a terminal, a notebook or a page."""
