@@ -2,11 +2,12 @@
 
 import sys
 
-from benchmarks import accuracy, corpora, drop_ins, mail, speed, tables, textbook
+from benchmarks import accuracy, corpora, crossval, drop_ins, mail, speed, tables, textbook
 
 REPORTS = {
     "accuracy": accuracy.report,
     "speed": speed.report,
+    "crossval": crossval.report,
     "textbook": textbook.report,
     "mail": mail.report,
     "drop-ins": drop_ins.report,

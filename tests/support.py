@@ -22,6 +22,7 @@ from tallybayes.core import kernels
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
 REVIEWS = ROOT / "examples" / "reviews"
+CUSTOMERS = ROOT / "examples" / "customers"
 COMMAND = (sys.executable, "-m", "tallybayes")
 
 needs_corpora = pytest.mark.skipif(not corpora.names(), reason="the public corpora are not here")
@@ -69,6 +70,12 @@ def synthetic(rows, classes=3, seed=0, words=30):
         )
 
     return [" ".join(word(label) for _ in range(words)) for label in labels], labels
+
+
+def write_rows(path, *rows):
+    with open(path, "w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(rows)
+    return path
 
 
 def file_bytes(classifier):

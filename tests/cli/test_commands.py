@@ -11,6 +11,7 @@ import pytest
 import tallybayes as tb
 from tallybayes.cli.main import main
 from tests.support import COMMAND, REVIEWS, invoke, refusal, reviews, spawn, synthetic
+from tests.support import write_rows as write
 
 TRAIN, TEST = REVIEWS / "train.csv", REVIEWS / "test.csv"
 
@@ -20,12 +21,6 @@ def model(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     invoke("train", TRAIN, "-o", "model")
     return Path("model")
-
-
-def write(name, *rows):
-    with open(name, "w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows(rows)
-    return name
 
 
 def rows_of(text):

@@ -7,6 +7,7 @@ from tallybayes.evaluation.metrics import ClassFigures, Figures
 from tallybayes.evaluation.report.parts import name, section, table
 
 _HEADINGS = ("Class", "Rows", "Precision", "Recall", "F1", "Strongest features")
+_NOTATION = "&lt;s&gt; and &lt;/s&gt; are the start and end of a text, and * is any ending."
 _FEATURES = 8
 _SHOWN_AT_FIRST = 20
 # Finding a class's features reads the whole model.
@@ -36,6 +37,8 @@ def classes_section(figures: Figures, model: models.Model) -> str:
             f"<details><summary>{counted(len(rest), 'more class')}</summary>"
             f"{table('classes', _HEADINGS, rest)}</details>"
         )
+    if model.KIND == "text":
+        body += f'<p class="note">{_NOTATION}</p>'
     return section("classes", "Classes", note, body)
 
 

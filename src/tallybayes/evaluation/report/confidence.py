@@ -22,7 +22,7 @@ def reliability_section(findings: Findings) -> str:
     total = sum(rows for _, _, rows in bins)
     sure, right = (sum(each[at] * each[2] for each in bins) / total for at in (0, 1))
     summary = f"<p>On average the model is {sure:.1%} sure, and {right:.1%} right.</p>"
-    note = "Below the diagonal, the model is surer than it should be. Larger dots hold more rows."
+    note = "Below the diagonal, the model is too sure. Large dots hold many rows."
     return section("reliability", "Reliability", note, plot.draw(marks) + summary)
 
 
@@ -42,5 +42,5 @@ def coverage_section(findings: Findings) -> str:
             )
     headings = ["<code>--min-confidence</code>", *map(str, _THRESHOLDS)]
     body = plot.draw(marks) + table("figures", headings, [answered, accuracies])
-    note = "What the model gains by answering only the rows of which it is surest."
+    note = "What the model gains by answering only where it is surest."
     return section("coverage", "Accuracy when abstaining", note, body)

@@ -6,9 +6,9 @@ from rich.cells import cell_len, set_cell_size
 
 from tallybayes.core.display.markup import escaped
 from tallybayes.core.labels import Label
-from tallybayes.core.words import counted, printable
+from tallybayes.core.words import counted, printable, shortened
 from tallybayes.evaluation.metrics import Figures
-from tallybayes.evaluation.report.parts import name, section, table
+from tallybayes.evaluation.report.parts import LONGEST_NAME, name, section, table
 
 _MOST_IN_TABLE = 12
 _MOST_IN_MAP = 80
@@ -16,7 +16,7 @@ _CHOSEN_FOR_MAP = 40
 _MIX_UPS_LISTED = 10
 _WIDEST_HEADINGS = 110  # in a terminal's cells, as is the next
 _WIDEST_NAME = 34
-_MAP_WIDTH, _LARGEST_CELL, _CELL_FOR_COUNTS, _NAME_CELL = 840, 28, 20, 5.6  # in pixels
+_MAP_WIDTH, _LARGEST_CELL, _CELL_FOR_COUNTS, _NAME_CELL = 850, 28, 20, 6.4  # in pixels
 
 
 def confusion_section(figures: Figures) -> str:
@@ -46,9 +46,10 @@ def confusion_section(figures: Figures) -> str:
 
 
 def _shade(figures: Figures, true: Label, guess: Label) -> str:
-    """The square root keeps a rare mistake visible."""
+    """Mistakes are mostly a small share of their row, so their scale is steeper."""
     share = figures.confusion[true, guess] / figures.per_class[true].support
-    return f"rgba(var(--{'blue' if true == guess else 'orange'}),{0.08 + 0.62 * share**0.5:.2f})"
+    colour, depth = ("blue", share) if true == guess else ("orange", min(1, 3 * share) ** 0.6)
+    return f"rgba(var(--{colour}),{0.06 + 0.64 * depth:.2f})"
 
 
 def _table(figures: Figures, labels: Sequence[Label]) -> str:
@@ -71,7 +72,7 @@ def _table(figures: Figures, labels: Sequence[Label]) -> str:
 def _map(figures: Figures, labels: Sequence[Label]) -> str:
     step, names = min(_LARGEST_CELL, _MAP_WIDTH // len(labels)), list(map(_fitted, labels))
     side, margin = step * len(labels), round(_NAME_CELL * max(map(cell_len, names))) + 16
-    marks = []
+    marks, tips = [], [shortened(str(label), LONGEST_NAME) for label in labels]
     for row, (true, text) in enumerate(zip(labels, map(escaped, names), strict=True)):
         top, middle = row * step, (row + 0.5) * step
         marks += [
@@ -81,14 +82,14 @@ def _map(figures: Figures, labels: Sequence[Label]) -> str:
         ]
         for column, guess in enumerate(labels):
             if rows := figures.confusion[true, guess]:
-                tip = f"{escaped(names[row])} → {escaped(names[column])}: {counted(rows, 'row')}"
+                tip = escaped(f"{tips[row]} → {tips[column]}: {counted(rows, 'row')}")
                 marks.append(
                     f'<rect x="{column * step}" y="{top}" width="{step}" height="{step}" '
                     f'style="fill:{_shade(figures, true, guess)}"><title>{tip}</title></rect>'
                 )
                 if step >= _CELL_FOR_COUNTS and len(str(rows)) * _NAME_CELL < step:
                     marks.append(f'<text x="{(column + 0.5) * step}" y="{middle}">{rows}</text>')
-    size = margin + side
+    size = margin + side + 2
     return (
         f'<div class="scrolls"><svg class="map" width="{size}" height="{size}" role="img" '
         f'viewBox="{-margin} {-margin} {size} {size}" aria-label="Confusion matrix">'

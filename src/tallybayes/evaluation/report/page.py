@@ -78,7 +78,7 @@ class Report(NamedTuple):
                 f"Baseline {measure.show(baseline[field])}" if field in baseline else "0% is ideal"
             ]
             if self.spreads:
-                notes.append(f"<small>{measure.show_spread(self.spreads[field])}</small>")
+                notes.insert(0, f"<small>{measure.show_spread(self.spreads[field])}</small>")
             cards.append(
                 f'<div id="{field}"><h2>{measure.name}</h2>'
                 f"<strong>{measure.show(getattr(self.figures, field))}</strong>"

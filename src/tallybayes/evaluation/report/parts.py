@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from tallybayes.core.display.markup import escaped
 from tallybayes.core.words import shortened
 
-_LONGEST_NAME = 80
+LONGEST_NAME = 80
 
 
 def name(value: object) -> str:
     """A label or a feature, which cannot reorder its neighbours if it runs right to left."""
-    return f"<bdi>{escaped(shortened(str(value), _LONGEST_NAME))}</bdi>"
+    return f"<bdi>{escaped(shortened(str(value), LONGEST_NAME))}</bdi>"
 
 
 def section(identifier: str, title: str, note: str, body: str) -> str:
