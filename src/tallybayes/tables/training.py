@@ -152,6 +152,15 @@ def _read_kinds(table: Table, chosen: Mapping[str | int, str], extent: Extent) -
     return readings
 
 
+def with_ignored(settings: Settings, table: Table) -> Settings:
+    """Settings under which any part of ``table`` leaves out the columns that the whole would."""
+    readings = zip(table.names, read_kinds(table, settings.columns or {}), strict=True)
+    ignored = {name: reading for name, reading in readings if reading.kind == "ignore"}
+    _tell(ignored, ignored.values())
+    columns = dict(settings.columns or {}) | dict.fromkeys(ignored, "ignore")
+    return replace(settings, columns=columns or None)
+
+
 def _tell(names: Iterable[str], readings: Iterable[Reading]) -> None:
     for name, (kind, _, words, remark) in zip(names, readings, strict=True):
         if remark:
