@@ -59,6 +59,8 @@ def check_writable(path: PathLike, inputs: Iterable[PathLike]) -> None:
     if not Path(path).resolve().parent.is_dir():
         raise Error(f"{os.fspath(path)}: its folder does not exist")
     if os.path.isfile(path) and any(
-        os.path.exists(item) and os.path.samefile(item, path) for item in inputs
+        os.path.samefile(item, place)
+        for item in filter(os.path.exists, inputs)
+        for place in (path, *Path(path).resolve().parents)  # an input may be a folder
     ):
         raise Error(f"{os.fspath(path)}: the output would replace one of the inputs")

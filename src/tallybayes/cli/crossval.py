@@ -8,7 +8,7 @@ import click
 from tallybayes.cli.data import data_options
 from tallybayes.cli.figures import figures_as_json, print_figures
 from tallybayes.cli.options import jobs_option, json_option, report_option
-from tallybayes.cli.recipe import recipe_for, training_options
+from tallybayes.cli.recipe import files_of, recipe_for, training_options
 from tallybayes.cli.terminal import each_notice_once, notice, progress
 from tallybayes.core.words import counted
 from tallybayes.datasets.dataset import DataOptions, Dataset
@@ -52,8 +52,7 @@ def crossval(
       tallybayes crossval reviews.csv --report reviews.html
     """
     if report:
-        files = [given[name] for name in ("stop_words", "class_prior") if name in given]
-        check_writable(report, inputs=[*data, *files])
+        check_writable(report, inputs=[*data, *files_of(given)])
     evaluations, findings = [], Findings()
     with each_notice_once(), progress("Cross-validating") as advance:
         with Dataset(data, options) as dataset:

@@ -105,6 +105,11 @@ def training_options(command: Callable[..., None]) -> Callable[..., None]:
     return wrapped
 
 
+def files_of(given: dict[str, Any]) -> list[str]:
+    """The options' values that may be files to read."""
+    return [given[name] for name in ("stop_words", "class_prior") if name in given]
+
+
 def recipe_for(data: Dataset, given: dict[str, Any]) -> Recipe:
     """An option that only one kind of model has settles the kind. Otherwise the columns do."""
     parameters, kind = dict(given), _kind(given)

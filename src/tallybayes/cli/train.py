@@ -9,7 +9,7 @@ import click
 from tallybayes import modelfile
 from tallybayes.cli.data import data_options
 from tallybayes.cli.options import jobs_option
-from tallybayes.cli.recipe import recipe_for, training_options
+from tallybayes.cli.recipe import files_of, recipe_for, training_options
 from tallybayes.cli.terminal import notice, progress
 from tallybayes.core.errors import Error
 from tallybayes.core.words import counted
@@ -47,8 +47,7 @@ def train(
       tallybayes train reviews.csv -o reviews.tally --label stars --text body
       tallybayes train customers.csv -o churn.tally --label churned --column zip=category
     """
-    files = [given[name] for name in ("stop_words", "class_prior") if name in given]
-    check_writable(output, inputs=[*data, *files])
+    check_writable(output, inputs=[*data, *files_of(given)])
     if like and given:
         raise click.UsageError("--like takes all the settings from its model.")
     with progress("Training") as advance, Dataset(data, options) as dataset:

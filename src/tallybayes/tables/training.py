@@ -154,7 +154,7 @@ def _read_kinds(table: Table, chosen: Mapping[str | int, str], extent: Extent) -
 
 def with_ignored(settings: Settings, table: Table) -> Settings:
     """Settings under which any part of ``table`` leaves out the columns that the whole would."""
-    readings = zip(table.names, read_kinds(table, settings.columns or {}), strict=True)
+    readings = zip(table.names, _read_kinds(table, settings.columns or {}, Extent()), strict=True)
     ignored = {name: reading for name, reading in readings if reading.kind == "ignore"}
     _tell(ignored, ignored.values())
     columns = dict(settings.columns or {}) | dict.fromkeys(ignored, "ignore")

@@ -1,7 +1,7 @@
 """The cells of one column. Whatever holds them, they can be read as numbers or as strings."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -31,11 +31,11 @@ class Coded:
     is_categorical: bool = False  # the user's own type says so, even if the values are numbers
 
     @classmethod
-    def of(cls, values: Iterable[Any], codes: Array, is_categorical: bool = False) -> "Coded":
+    def of(cls, values: Any, codes: Array, is_categorical: bool = False) -> "Coded":
         """Values that are spelled alike become one."""
-        places = {"": -1}
-        found = [places.setdefault(_spell(value), len(places) - 1) for value in values]
-        return cls(list(places)[1:], np.array([*found, -1], np.int32).take(codes), is_categorical)
+        spell = str.strip if set(map(type, values)) <= {str} else _spell
+        found, places = distinct(["", *map(spell, values), ""])
+        return cls(found[1:], (places[1:] - 1).take(codes), is_categorical)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -130,6 +130,10 @@ def join_cells(parts: Sequence[Cells]) -> Cells:
     if len(typed) == len(parts):
         with suppress(TypeError):  # dates beside numbers
             return Typed(np.concatenate([part.values for part in typed]))
+    if len(series := [part.series for part in parts if isinstance(part, Strings)]) == len(parts):
+        import polars as pl
+
+        return Strings(pl.concat(series, rechunk=True))
     values: list[str] = []
     codes, is_categorical = [], False
     for part in (part.coded() for part in parts):
