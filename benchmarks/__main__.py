@@ -2,12 +2,13 @@
 
 import sys
 
-from benchmarks import accuracy, corpora, drop_ins, mail, speed, tables, textbook
+from benchmarks import accuracy, corpora, drop_ins, formats, mail, speed, tables, textbook
 
 REPORTS = {
     "accuracy": accuracy.report,
     "speed": speed.report,
     "textbook": textbook.report,
+    "formats": formats.report,
     "mail": mail.report,
     "drop-ins": drop_ins.report,
     "tables": tables.report,
