@@ -147,3 +147,12 @@ def test_a_named_encoding_is_used_strictly(tmp_path):
         read(tmp_path, content, encoding="utf-8")
     with pytest.raises(Error, match="no encoding called 'klingon'"):
         read(tmp_path, content, encoding="klingon")
+
+
+@pytest.mark.parametrize("size", [60, 1 << 20])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\n\n"])
+def test_json_lines_are_counted_across_batches(size, end, tmp_path, monkeypatch):
+    monkeypatch.setattr(batch_module, "BATCH_CHARACTERS", size)
+    start = ('{"label": "a", "text": "x"}' + end) * 9
+    with pytest.raises(Error, match=f"line {start.count(chr(10)) + 1}: the label is a list"):
+        read(tmp_path, start + '{"label": [], "text": "x"}')

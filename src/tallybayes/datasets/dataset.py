@@ -8,13 +8,15 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tallybayes.core.arrays import Array
+from tallybayes.core.columns import plain_name
 from tallybayes.core.errors import Error
 from tallybayes.core.labels import Classes
 from tallybayes.core.words import counted
 from tallybayes.datasets.roles import Finder, Roles
 from tallybayes.models import Inputs, Labelled, Model
-from tallybayes.sources.batch import Batch
+from tallybayes.sources.batch import Batch, listed
 from tallybayes.sources.cells import LabelReader, texts_of
+from tallybayes.sources.names import USUAL_NAMES
 from tallybayes.sources.options import FileOptions, Hints
 from tallybayes.sources.reading import DataFile, expanded
 from tallybayes.text.examples import Examples
@@ -75,8 +77,11 @@ class Part(NamedTuple):
 class Dataset:
     def __init__(self, paths: Sequence[str], options: DataOptions) -> None:
         self.paths, self.options = list(expanded(paths)), options
+        if not self.paths:
+            raise Error("there are no files to read")
         self._stack = ExitStack()
         self._files: dict[str, DataFile] = {}
+        self._guessed: dict[str, Hints] = {}  # files whose header the user is yet to hear of
         self._told: set[str] = set()
 
     def __enter__(self) -> Self:
@@ -97,6 +102,8 @@ class Dataset:
             own = Finder(file, self.options.label, texts).for_model(roles, is_labelled)
             if own.label in own.texts:
                 raise Error(f"the column {own.label!r} cannot be both the label and a text")
+            if hints := self._guessed.pop(path, None):
+                _tell_of_header(file, hints)
             yield Part(file, own)
 
     def unlabelled(self, roles: Roles) -> Iterator[tuple[Batch, Inputs]]:
@@ -131,11 +138,22 @@ class Dataset:
         if path not in self._files:
             label, texts, options = self.options
             names = (label or roles.label, *(texts or roles.texts), *roles.needed, "label", "text")
-            hints = Hints(tuple(name for name in names if not name.isdigit()), is_labelled)
-            self._files[path] = file = DataFile(path, options, hints, self._stack)
-            if not file.reader.has_header and options.header is None:
-                log.warning("%s: reading it without a header; --header says it has one.", file.name)
+            is_text = bool(roles.texts) and not any(map(str.isdigit, texts))
+            hints = Hints(tuple(name for name in names if not name.isdigit()), is_labelled, is_text)
+            self._files[path] = DataFile(path, options, hints, self._stack)
+            if options.header is None:
+                self._guessed[path] = hints
         return self._files[path]
+
+
+def _tell_of_header(file: DataFile, hints: Hints) -> None:
+    """A wrong guess would add a row or lose one, so the user hears of any that has no proof."""
+    known = USUAL_NAMES.union(map(plain_name, hints.names))
+    if not file.reader.has_header:
+        log.warning("%s: reading it without a header; --header says it has one.", file.name)
+    elif file.is_grid and known.isdisjoint(map(plain_name, file.names)):
+        names = listed(file.names[:3])
+        log.warning("%s: its header starts %s; --no-header says it has none.", file.name, names)
 
 
 def _examples(inputs: Inputs, classes: Classes, labels: Array) -> Labelled:

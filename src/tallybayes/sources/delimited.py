@@ -1,6 +1,7 @@
 """Reading CSV, with any usual separator."""
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
@@ -13,6 +14,10 @@ from tallybayes.sources.source import Source
 
 # Bytes times columns. With less, importing Polars would cost more than it saves.
 _BULK_BYTES = 20_000_000
+# With tabs, a quote is a stray one if the lines that it would take in, or so many, are rows.
+_ROWS_AHEAD = 50
+_ENDLESS_FIELDS = 100 * MAX_COLUMNS
+_QUOTED = re.compile(r'"[^"]*"?')
 _CAUSES = {
     "unexpected end": "a quote is never closed",
     "expected after": 'text follows a closing quote; a quote inside a field is written ""',
@@ -32,15 +37,13 @@ class Delimited(NamedTuple):
     def batches(
         self, source: Source, needed: Sequence[str], whole: bool, size: int
     ) -> Iterator[Batch]:
-        blocks, line = (
-            _without_lines(blocks_of(source, self.encoding, size), self.skipped),
-            self.skipped,
-        )
+        line = self.skipped
+        blocks = _without_lines(blocks_of(source, self.encoding, size), line)
         if min(2 * size, source.size) * min(len(self.names), 16) >= _BULK_BYTES:
             from tallybayes.sources.bulk_csv import read_regular
 
             blocks, line = yield from read_regular(
-                source, blocks, self.separator, self.names, line, size
+                source, blocks, self.separator, self.names, line, size, _ROWS_AHEAD
             )
         least = 1 + max((find_column(source.name, self.names, name) for name in needed), default=0)
         for numbers, rows in in_batches(
@@ -68,6 +71,13 @@ class Delimited(NamedTuple):
             yield number, sum(map(len, row)), row
 
 
+def has_endless_fields(line: str, separator: str) -> bool:
+    """Whether a line is so far past the limit on columns that splitting it would fill memory."""
+    if len(line) <= _ENDLESS_FIELDS or line.count(separator) <= _ENDLESS_FIELDS:
+        return False
+    return _QUOTED.sub("", line).count(separator) > _ENDLESS_FIELDS
+
+
 def _without_lines(blocks: Iterator[bytes], count: int) -> Iterator[bytes]:
     for block in blocks:
         if count:
@@ -79,12 +89,8 @@ def _without_lines(blocks: Iterator[bytes], count: int) -> Iterator[bytes]:
 def _rows(
     name: str, lines: Iterator[str], separator: str, skipped: int, _width: int
 ) -> Iterator[tuple[int, list[str]]]:
-    def bounded(line: str) -> str:  # each field takes far more memory than its separator
-        if (
-            len(line) > 100 * MAX_COLUMNS
-            and '"' not in line
-            and line.count(separator) > 100 * MAX_COLUMNS
-        ):
+    def bounded(line: str) -> str:
+        if has_endless_fields(line, separator):
             raise csv.Error(f"there are more fields than the limit of {MAX_COLUMNS:,}")
         return line
 
@@ -122,9 +128,8 @@ def _tab_rows(
             if len(plain) != width:
                 raise
             row = []
-        swallows = any(taken) and all(
-            other.count(tab) == width - 1 for other in taken if other.strip("\r\n")
-        )
+        ahead = islice((other for other in taken if other.strip("\r\n")), _ROWS_AHEAD)
+        swallows = {other.count(tab) for other in ahead} == {width - 1}
         if len(plain) == width and (len(row) != width or swallows):
             again += reversed(taken)
             yield number, plain

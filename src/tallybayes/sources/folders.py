@@ -40,6 +40,8 @@ class Folder(NamedTuple):
     def of(cls, path: str, encoding: str | None) -> "Folder":
         if not (files := list(files_in(path))):
             raise Error(f"{path}: the folder has no files")
+        if {"train", "test"} <= {file.partition("/")[0].lower() for file in files}:
+            raise Error(f"{path}: train and test are not classes; give one of those subfolders")
         # One encoding for all, since a single short file gives too little to go on.
         contents = (_read(os.path.join(path, file)) + b"\n" for file in files)
         return cls(path, files, find_encoding(path, contents, encoding))

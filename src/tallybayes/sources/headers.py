@@ -14,6 +14,7 @@ Grid: TypeAlias = Sequence[Sequence[str]]  # without its empty rows
 # A title or notes may stand above the header.
 _HEADER_WITHIN_ROWS = 30
 _LONGEST_NAME = 100
+_LONGEST_WORD_BYTES = 24  # eight Chinese characters
 _NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,:/ -]*([eE][+-]?\d+)?")
 _MOST = 0.8
 # A column repeats its values if no more of its rows than this have one of their own.
@@ -69,13 +70,18 @@ def _vote(column: Sequence[str]) -> float:
         return 3
     if not (first and cells):
         return 0
-    if sum(bool(_NUMBER.fullmatch(cell[:40])) for cell in cells) >= _MOST * len(cells):
+    if are_numbers(cells):
         return -1 if _NUMBER.fullmatch(first) else 2
     if list(counts.values()).count(1) <= _FEW * len(cells):
         return 1
-    if " " in first and first.count(" ") * 2 >= median(cell.count(" ") for cell in cells) > 1:
-        return -1
-    return 0
+    is_phrase = " " in first or len(first.encode()) > _LONGEST_WORD_BYTES
+    return -1 if is_phrase and 3 * len(first) >= median(map(len, cells)) else 0
+
+
+def are_numbers(cells: Iterable[str]) -> bool:
+    """Whether most of those that are not empty are numbers, or dates."""
+    found = [bool(_NUMBER.fullmatch(cell[:40])) for cell in cells if cell]
+    return any(found) and sum(found) >= _MOST * len(found)
 
 
 def _filled(row: Sequence[str]) -> int:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import compress
+from itertools import chain, compress, repeat
 from typing import NamedTuple
 
 from tallybayes.sources.batch import ROW_CHARACTERS, Batch
@@ -14,7 +14,7 @@ MARK = "__label__"
 _MARKED = re.compile(rf"(?:^|\s){MARK}(\S+)")
 
 
-def numbered_lines(
+def _numbered_lines(
     source: Source, encoding: str, size: int, *, keep_blank: bool = False
 ) -> Iterator[tuple[Sequence[int], list[str]]]:
     """Lines without their ends, a batch at a time."""
@@ -49,7 +49,7 @@ class PlainLines(NamedTuple):
     ) -> Iterator[Batch]:
         # Each line to predict gets its line of output, so that the two can be laid side by side.
         keep_blank = self.form == "lines"
-        for numbers, lines in numbered_lines(source, self.encoding, size, keep_blank=keep_blank):
+        for numbers, lines in _numbered_lines(source, self.encoding, size, keep_blank=keep_blank):
             if numbers[0] <= self.skipped:
                 first = sum(number <= self.skipped for number in numbers)
                 numbers, lines = numbers[first:], lines[first:]
@@ -61,19 +61,22 @@ class PlainLines(NamedTuple):
 
 
 def _split_words(_: Batch, lines: list[str]) -> list[list[str]]:
-    pairs = [line.split(None, 1) for line in lines]
-    labels = [pair[0].removesuffix(",") for pair in pairs]
-    return [labels, [pair[1] if len(pair) > 1 else "" for pair in pairs]]
+    # One flat list, since a list kept for each line would keep the garbage collector busy.
+    parts = list(chain.from_iterable(map(str.split, lines, repeat(None), repeat(1))))
+    if len(parts) < 2 * len(lines):
+        parts = [part for line in lines for part in (*line.split(None, 1), "")[:2]]
+    return [list(map(str.removesuffix, parts[::2], repeat(","))), parts[1::2]]
 
 
 def _split_marked(batch: Batch, lines: list[str]) -> list[list[str]]:
     """The label is nearly always first, but fastText takes it anywhere."""
-    labels, texts = _split_words(batch, lines)
+    words, texts = _split_words(batch, lines)
+    marked = {word: word.removeprefix(MARK) for word in set(words) if word.startswith(MARK)}
+    labels = list(map(marked.get, words, repeat("")))
+    if all(labels) and MARK not in "".join(texts):
+        return [labels, texts]
     for row, line in enumerate(lines):
-        if line.startswith(MARK) and MARK not in texts[row]:
-            labels[row] = labels[row][len(MARK) :]
-        elif len(found := set(_MARKED.findall(line))) > 1:
+        if len(found := set(_MARKED.findall(line))) > 1:
             raise batch.error(row, f"there are {len(found)} labels; a row has one")
-        else:
-            labels[row], texts[row] = "".join(found), _MARKED.sub("", line).strip()
+        labels[row], texts[row] = "".join(found).removesuffix(","), _MARKED.sub("", line).lstrip()
     return [labels, texts]

@@ -8,6 +8,7 @@ from typing import IO
 from tallybayes.sources import batch
 from tallybayes.sources.batch import Batch, Reader
 from tallybayes.sources.decoding import CHUNK_BYTES, blocks_of, find_encoding, lines_of
+from tallybayes.sources.delimited import Delimited
 from tallybayes.sources.folders import Folder, files_in
 from tallybayes.sources.options import FileOptions, Hints
 from tallybayes.sources.sniffing import sniff
@@ -36,6 +37,11 @@ class DataFile:
     @property
     def names(self) -> Sequence[str]:
         return self.reader.names
+
+    @property
+    def is_grid(self) -> bool:
+        """Whether its names, if it has any, are a row like the others."""
+        return isinstance(self.reader, Delimited) or hasattr(self.reader, "sheet")
 
     def batches(
         self, needed: Sequence[str], *, whole: bool, size: int | None = None

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 from collections import Counter
 from itertools import islice
@@ -11,8 +12,8 @@ from tallybayes.core.columns import plain_name
 from tallybayes.core.errors import Error
 from tallybayes.core.limits import MAX_COLUMNS
 from tallybayes.sources.batch import Reader, check_width, numbered
-from tallybayes.sources.decoding import CHUNK_BYTES, blocks_of, find_encoding, lines_of
-from tallybayes.sources.delimited import Delimited
+from tallybayes.sources.decoding import CHUNK_BYTES, blocks_of, find_encoding, lines_of, not_valid
+from tallybayes.sources.delimited import Delimited, has_endless_fields
 from tallybayes.sources.headers import guessed_header, named_header
 from tallybayes.sources.json_lines import JsonLines
 from tallybayes.sources.names import TEXT_NAMES, USUAL_NAMES
@@ -28,11 +29,18 @@ _REGULAR = 0.9
 _TITLE_ROWS = 3
 _JSON_NAME = re.compile(r"\.(json|jsonl|ndjson)(\.gz)?$", re.IGNORECASE)
 _CSV_NAME = re.compile(r"\.[ct]sv(\.gz)?$", re.IGNORECASE)
-_JSON_START = re.compile(r'\s*\{\s*"')
+_JSON_START = re.compile(r'\s*\{\s*"[^"]*"\s*:')
+_WIDE_CHARACTERS = re.compile(r"\0?([^\0]\0){4}")  # UTF-16 without its mark
+_FRACTION = re.compile(r"[+-]?\d*\.\d*[1-9]\d*")
+_STRAY_QUOTE = re.compile(
+    r'(?<![^\t])"(?![^\t]*"(\t|\r?$))'
+)  # opens a field, and nothing closes it
 _FASTTEXT = re.compile(rf"(^|\s){MARK}[^\s,]+,?(\s|$)")
 # First words are labels if at most this part of the lines has one of its own; in a file too short
 # to tell that, if there are clearly fewer of them than lines.
 _LONE_LABELS, _ENOUGH_LINES, _FEW_LINES = 0.1, 300, 4
+
+log = logging.getLogger("tallybayes")
 
 
 class _Split(NamedTuple):
@@ -44,6 +52,8 @@ class _Split(NamedTuple):
 
     @classmethod
     def of(cls, lines: list[str], separator: str) -> "_Split":
+        if separator == "\t" and len({line.count("\t") for line in lines if line.strip()}) == 1:
+            lines = [_STRAY_QUOTE.sub("", line) for line in lines[: 2 * _HEAD_ROWS]]
         reader, split, size = csv.reader(lines, delimiter=separator), cls(separator, [], []), 0
         for row in reader:
             if any(map(str.strip, row)):
@@ -76,17 +86,15 @@ class _Split(NamedTuple):
 
 def sniff(source: Source, options: FileOptions, hints: Hints) -> Reader:
     encoding = find_encoding(source.name, source.chunks(CHUNK_BYTES), options.encoding)
-    blocks = blocks_of(source, encoding, CHUNK_BYTES)
-    head = list(islice(lines_of(islice(filter(bytes.strip, blocks), 1)), _HEAD_LINES))
-    if not (filled := list(filter(str.strip, head))):
+    blocks = filter(bytes.strip, blocks_of(source, encoding, CHUNK_BYTES))
+    head = list(islice(lines_of(islice(blocks, 1)), _HEAD_LINES))
+    if not (first := next(filter(str.strip, head), "")):
         raise Error(f"{source.name}: the file is empty")
-    form = options.form
-    if form == "jsonl" or (
-        not form and (_JSON_NAME.search(source.name) or _JSON_START.match(filled[0]))
-    ):
+    if _WIDE_CHARACTERS.match(first):
+        raise not_valid(source.name, encoding)
+    form = options.form or _evident_form(source.name, first)
+    if form == "jsonl":
         return JsonLines.of(source, encoding)
-    if not form and _FASTTEXT.search(filled[0]):
-        form = "fasttext"
     if form in (None, "csv"):
         is_csv = bool(form or _CSV_NAME.search(source.name))
         if found := _as_delimited(source.name, head, is_csv, options.header, hints):
@@ -95,31 +103,48 @@ def sniff(source: Source, options: FileOptions, hints: Hints) -> Reader:
             check_width(source.name, len(names))
             skipped = 0 if header is None else split.ends[header]
             return Delimited(encoding, split.separator, skipped, names, header is not None)
-    words = [plain_name(word) for word in filled[0].split(None, 2)]
     has_header = options.header
     if has_header is None:
-        has_header = hints.is_labelled and len(words) == 2 and set(words) <= USUAL_NAMES
-    if not form and hints.is_labelled and not _start_with_labels(filled[has_header:]):
+        words = [plain_name(word) for word in first[:100].split()]
+        has_header = len(words) == 1 + hints.is_labelled and set(words) <= USUAL_NAMES
+    skipped = head.index(first) + 1 if has_header else 0
+    if form in (None, "csv"):
+        form = _form_of_lines(source.name, head[skipped:], hints)
+    return PlainLines(encoding, form, skipped)
+
+
+def _evident_form(name: str, first: str) -> str | None:
+    if _JSON_NAME.search(name) or _JSON_START.match(first):
+        return "jsonl"
+    return "fasttext" if MARK in first and _FASTTEXT.search(first) else None
+
+
+def _form_of_lines(name: str, head: list[str], hints: Hints) -> str:
+    if not hints.is_labelled:
+        return "lines"
+    if not _start_with_labels(list(filter(str.strip, head))):
         raise Error(
-            f"{source.name}: no labels were found, in a column or at the start of each line; "
+            f"{name}: no labels were found, in a column or at the start of each line; "
             "if it has them, name its form with --input-format"
         )
-    skipped = head.index(filled[0]) + 1 if has_header else 0
-    return PlainLines(encoding, form or ("words" if hints.is_labelled else "lines"), skipped)
+    log.warning("%s: taking each line's first word for its label.", name)
+    return "words"
 
 
 def _as_delimited(
     name: str, head: list[str], is_csv: bool, has_header: bool | None, hints: Hints
 ) -> tuple[_Split, int | None] | None:
     """The rows, and which of them is the header."""
-    for line in head:
-        if len(line) > 100 * MAX_COLUMNS and '"' not in line:  # before it is split
-            check_width(name, max(map(line.count, _SEPARATORS)) // 100)
+    if any(has_endless_fields(line, separator) for line in head for separator in _SEPARATORS):
+        check_width(name, MAX_COLUMNS + 1)
     text = "".join(head)
     splits = [_Split.of(head, separator) for separator in _SEPARATORS if separator in text]
     splits = [split for split in splits or [_Split.of(head, ",")] if split.rows]
     if has_header is not False and (found := _with_names(splits, is_csv, hints)):
-        return found
+        split, header = found
+        is_list = len(split.rows[header]) == 1 and plain_name(split.rows[header][0]) in TEXT_NAMES
+        has_commas = is_list and not header and max(map(len, _Split.of(head, ",").rows)) > 1
+        return None if has_commas and not (is_csv or hints.is_labelled) else found
     wide = [split for split in splits if split.width > 1]
     regular = [split for split in wide if split.is_regular()]
     for split in regular or wide[-1:] * (is_csv and hints.is_labelled):
@@ -127,7 +152,10 @@ def _as_delimited(
         if has_header and header is None:
             header = list(map(len, split.rows)).index(split.width)
         is_named = header is not None and named_header(split.rows, USUAL_NAMES).matches
-        if is_csv or is_named or not split.is_prose:
+        # Texts to predict are taken whole, unless tabs or quotes show that there are columns.
+        is_marked = split.separator == "\t" or f'{split.separator}"' in text
+        may_split = hints.is_labelled or not hints.is_text or is_marked
+        if is_csv or is_named or (may_split and not split.is_prose):
             return split, header
     column = _Split.of(head, ",")
     if is_csv and not hints.is_labelled and set(map(len, column.rows)) == {1} and _is_strict(text):
@@ -149,8 +177,10 @@ def _with_names(splits: list[_Split], is_csv: bool, hints: Hints) -> tuple[_Spli
     if not found:
         return None
     _, split, row = max(found, key=lambda each: each[0])
+    if len(split.rows[row]) > 1:
+        return split, row
     # One column has no separator to go by, and then commas are the usual thing to quote.
-    return split if len(split.rows[row]) > 1 else split._replace(separator=","), row
+    return split._replace(separator=","), row
 
 
 def _is_strict(text: str) -> bool:
@@ -164,6 +194,8 @@ def _start_with_labels(lines: list[str]) -> bool:
     counts = Counter(line.split(None, 1)[0] for line in lines)
     if not any(len(line.split(None, 1)) > 1 for line in lines):
         return False
+    if all(word[-1].isdigit() for word in counts) and any(map(_FRACTION.fullmatch, counts)):
+        return False  # measurements with spaces between them
     if len(lines) >= _ENOUGH_LINES:
         return list(counts.values()).count(1) <= _LONE_LABELS * len(lines)
     return len(counts) <= max(2, 0.4 * len(lines)) + (len(lines) > _FEW_LINES)

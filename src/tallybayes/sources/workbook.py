@@ -13,15 +13,16 @@ from tallybayes.core.columns import find_name
 from tallybayes.core.errors import Error
 from tallybayes.core.limits import MAX_EXPANDED_BYTES, MAX_SHEET_CELLS
 from tallybayes.sources.batch import ROW_CHARACTERS, Batch, listed, numbered
-from tallybayes.sources.headers import guessed_header, named_header
+from tallybayes.sources.headers import are_numbers, guessed_header, named_header
 from tallybayes.sources.names import USUAL_NAMES
 from tallybayes.sources.options import FileOptions, Hints
 from tallybayes.sources.source import Source
 
 _HEAD_ROWS = 100
 _CHUNK_BYTES = 1 << 22
-_FAR_COLUMN = re.compile(rb' r="([A-Z]{2,3})\d')
-_ROW = re.compile(rb"<(?:\w+:)?row [^>]*?r=\"(\d+)")
+# A cell that has only a format closes its own tag, and takes no memory.
+_FAR_COLUMN = re.compile(rb' r="([A-Z]{2,3})\d[^<>/]*>')
+_CELL = re.compile(rb' r="[A-Z]+(\d{1,10})')
 
 
 class Workbook(NamedTuple):
@@ -51,9 +52,11 @@ class Workbook(NamedTuple):
             header = named.row if named.matches else guessed_header(head.rows)
             header = 0 if has_header and header is None else header
         skipped = 0 if header is None else head.numbers[header] + 1
-        # Typed, since numbers that are read as strings lose their last digits.
+        # Strings keep what was typed, such as NA, but numbers would lose their last digits.
+        columns = zip(*head.rows[0 if header is None else header + 1 :], strict=True)
+        strings = {at: "string" for at, cells in enumerate(columns) if not are_numbers(cells)}
         sheet = book.load_sheet(
-            head.name, header_row=None, skip_rows=skipped, schema_sample_rows=None
+            head.name, header_row=None, skip_rows=skipped, schema_sample_rows=None, dtypes=strings
         )
         frame = pl.DataFrame([_as_strings(column) for column in sheet.to_polars()])
         is_filled = pl.any_horizontal(pl.all().str.strip_chars() != "")
@@ -121,7 +124,7 @@ def _as_strings(column: pl.Series) -> pl.Series:
     return (
         strings.str.strip_suffix(".0")
         if column.dtype.is_float()
-        else strings.str.strip_suffix(" 00:00:00.000")
+        else strings.str.strip_suffix(" 00:00:00.000").str.strip_suffix(" 00:00:00")
     )
 
 
@@ -138,8 +141,8 @@ def _check_size(source: Source) -> None:
                 while chunk := sheet.read(_CHUNK_BYTES):
                     chunk, tail = tail + chunk, chunk[-200:]
                     furthest = max({furthest, *_FAR_COLUMN.findall(chunk)}, key=_column_number)
-                    last = chunk.rfind(b"row ", 0, max(0, chunk.rfind(b"row ")))
-                    rows = max([rows, *map(int, _ROW.findall(chunk, max(0, last - 20)))])
+                    last = chunk.rfind(b' r="', 0, max(0, chunk.rfind(b"c>")))
+                    rows = int(cell[1]) if (cell := _CELL.match(chunk, last)) else rows
             if rows * _column_number(furthest) > MAX_SHEET_CELLS:
                 raise Error(
                     f"{source.name}: a sheet reaches to {furthest.decode()}{rows}, "

@@ -16,6 +16,7 @@ NUMBERS, DATES = (POINT, COMMA), (DAY_FIRST, MONTH_FIRST)
 _MARKS = frozenset(
     {"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "nil", "\\n", "missing"}
     | {"?", "-", "--", "—", "–", ".", "/", "无", "空", "缺失"}
+    | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
 BOOLEANS = {"true": "1", "false": "0"}
 _TRIMMINGS = str.maketrans("−", "-", "$€£¥元%")
