@@ -175,7 +175,7 @@ def test_a_table_without_a_header_goes_by_places(models):
 )
 def test_excels_encodings_are_detected(encoding, text):
     content = as_csv([("label", "text"), ("a", text), ("b", "plain")]).encode(encoding)
-    assert tb.read(write(content)).X == [text, "plain"]
+    assert [text, "plain"] == tb.read(write(content)).X
 
 
 @pytest.mark.parametrize(
@@ -335,3 +335,9 @@ def test_a_bad_file_gets_one_line(content, message):
 def test_read_needs_a_file():
     with pytest.raises(tb.Error, match="no files"):
         tb.read([])
+
+
+def test_a_model_learns_first_words_only_if_they_are_its_classes():
+    invoke("train", REVIEWS / "train.csv", "-o", "model")
+    assert "--input-format" in refusal("learn", "model", write("What is it\nWho is it\n" * 20))
+    assert "Learned 1 text" in invoke("learn", "model", write("good hot and tasty\n")).stderr

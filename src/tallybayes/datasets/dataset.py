@@ -139,7 +139,9 @@ class Dataset:
             label, texts, options = self.options
             names = (label or roles.label, *(texts or roles.texts), *roles.needed, "label", "text")
             is_text = bool(roles.texts) and not any(map(str.isdigit, texts))
-            hints = Hints(tuple(name for name in names if not name.isdigit()), is_labelled, is_text)
+            classes = frozenset(plain_name(str(name)) for name in roles.classes)
+            wanted = tuple(name for name in names if not name.isdigit())
+            hints = Hints(wanted, is_labelled, is_text, classes)
             self._files[path] = DataFile(path, options, hints, self._stack)
             if options.header is None:
                 self._guessed[path] = hints

@@ -20,3 +20,4 @@ class Hints(NamedTuple):
     names: tuple[str, ...] = ("label", "text")  # columns that a header would have
     is_labelled: bool = True
     is_text: bool = True  # if not, a table
+    classes: frozenset[str] = frozenset()  # the plain names of a model's

@@ -6,7 +6,7 @@ import logging
 import re
 from collections import Counter
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from tallybayes.core.columns import plain_name
 from tallybayes.core.errors import Error
@@ -84,6 +84,9 @@ class _Split(NamedTuple):
         return self.separator != "\t" and (is_spaced or len(self.rows) == 1)
 
 
+Layout: TypeAlias = tuple[_Split, int | None]  # the rows, and which of them is the header
+
+
 def sniff(source: Source, options: FileOptions, hints: Hints) -> Reader:
     encoding = find_encoding(source.name, source.chunks(CHUNK_BYTES), options.encoding)
     blocks = filter(bytes.strip, blocks_of(source, encoding, CHUNK_BYTES))
@@ -122,7 +125,10 @@ def _evident_form(name: str, first: str) -> str | None:
 def _form_of_lines(name: str, head: list[str], hints: Hints) -> str:
     if not hints.is_labelled:
         return "lines"
-    if not _start_with_labels(list(filter(str.strip, head))):
+    lines = list(filter(str.strip, head))
+    # Questions, too, start with a few words again and again, so a model's classes are surer.
+    known = sum(plain_name(line.split(None, 1)[0][:200]) in hints.classes for line in lines)
+    if not (2 * known > len(lines) if hints.classes else _start_with_labels(lines)):
         raise Error(
             f"{name}: no labels were found, in a column or at the start of each line; "
             "if it has them, name its form with --input-format"
@@ -133,54 +139,67 @@ def _form_of_lines(name: str, head: list[str], hints: Hints) -> str:
 
 def _as_delimited(
     name: str, head: list[str], is_csv: bool, has_header: bool | None, hints: Hints
-) -> tuple[_Split, int | None] | None:
-    """The rows, and which of them is the header."""
+) -> Layout | None:
+    """Nothing, if the lines have no columns. ``is_csv`` is what the file's name or user says."""
     if any(has_endless_fields(line, separator) for line in head for separator in _SEPARATORS):
         check_width(name, MAX_COLUMNS + 1)
     text = "".join(head)
     splits = [_Split.of(head, separator) for separator in _SEPARATORS if separator in text]
     splits = [split for split in splits or [_Split.of(head, ",")] if split.rows]
-    if has_header is not False and (found := _with_names(splits, is_csv, hints)):
-        split, header = found
-        is_list = len(split.rows[header]) == 1 and plain_name(split.rows[header][0]) in TEXT_NAMES
-        has_commas = is_list and not header and max(map(len, _Split.of(head, ",").rows)) > 1
-        return None if has_commas and not (is_csv or hints.is_labelled) else found
+    if has_header is not False and (named := _by_names(splits, is_csv, hints)):
+        split, row = named
+        if len(split.rows[row]) > 1:
+            return named
+        # One column has no separator to go by, and then commas are the usual thing to quote.
+        is_list = not row and plain_name(split.rows[0][0]) in TEXT_NAMES
+        if is_list and not (is_csv or hints.is_labelled or _is_one_column(head)):
+            return None
+        return split._replace(separator=","), row
+    if found := _by_shape(splits, text, is_csv, has_header, hints):
+        return found
+    if is_csv and not hints.is_labelled and _is_one_column(head) and _is_strict(text):
+        column = _Split.of(head, ",")
+        is_named = has_header is None and plain_name(column.rows[0][0]) in TEXT_NAMES
+        return column, 0 if has_header or is_named else None
+    return None
+
+
+def _by_names(splits: list[_Split], is_csv: bool, hints: Hints) -> tuple[_Split, int] | None:
+    """The separator and row that give the most of the wanted names."""
+    found = []
+    for split in splits:
+        matches, row = named_header(split.rows, hints.names)
+        # Lower down, one name could as well be a word in a line of text.
+        is_sure = matches > 1 or not row or is_csv
+        follows_title = row <= _TITLE_ROWS and len(split.rows[row]) > 1 and split.is_regular(row)
+        if matches and (is_sure or follows_title):
+            found.append(((matches, len(split.rows[row]) > 1, -split.ends[row]), split, row))
+    return max(found, key=lambda each: each[0])[1:] if found else None
+
+
+def _by_shape(
+    splits: list[_Split], text: str, is_csv: bool, has_header: bool | None, hints: Hints
+) -> Layout | None:
+    """The first separator that gives rows of one width."""
     wide = [split for split in splits if split.width > 1]
     regular = [split for split in wide if split.is_regular()]
-    for split in regular or wide[-1:] * (is_csv and hints.is_labelled):
+    if not regular and is_csv and hints.is_labelled:
+        regular = wide[-1:]  # reading it will then name the first bad row
+    for split in regular:
         header = guessed_header(split.rows) if has_header is not False else None
         if has_header and header is None:
             header = list(map(len, split.rows)).index(split.width)
         is_named = header is not None and named_header(split.rows, USUAL_NAMES).matches
         # Texts to predict are taken whole, unless tabs or quotes show that there are columns.
         is_marked = split.separator == "\t" or f'{split.separator}"' in text
-        may_split = hints.is_labelled or not hints.is_text or is_marked
+        may_split = hints.is_labelled or not hints.is_text or is_marked or has_header
         if is_csv or is_named or (may_split and not split.is_prose):
             return split, header
-    column = _Split.of(head, ",")
-    if is_csv and not hints.is_labelled and set(map(len, column.rows)) == {1} and _is_strict(text):
-        is_named = has_header is None and plain_name(column.rows[0][0]) in TEXT_NAMES
-        return column, 0 if has_header or is_named else None
     return None
 
 
-def _with_names(splits: list[_Split], is_csv: bool, hints: Hints) -> tuple[_Split, int] | None:
-    found = []
-    for split in splits:
-        matches, row = named_header(split.rows, hints.names)
-        # Lower down, one name could as well be a word in a line of text.
-        is_sure = matches > 1 or not row or is_csv
-        if matches and (
-            is_sure or (split.is_regular(row) and row <= _TITLE_ROWS < len(split.rows[row]) + 2)
-        ):
-            found.append(((matches, len(split.rows[row]) > 1, -split.ends[row]), split, row))
-    if not found:
-        return None
-    _, split, row = max(found, key=lambda each: each[0])
-    if len(split.rows[row]) > 1:
-        return split, row
-    # One column has no separator to go by, and then commas are the usual thing to quote.
-    return split._replace(separator=","), row
+def _is_one_column(head: list[str]) -> bool:
+    return set(map(len, _Split.of(head, ",").rows)) == {1}
 
 
 def _is_strict(text: str) -> bool:
