@@ -2,13 +2,14 @@
 
 import sys
 
-from benchmarks import accuracy, corpora, crossval, drop_ins, mail, speed, tables, textbook
+from benchmarks import accuracy, corpora, crossval, drop_ins, formats, mail, speed, tables, textbook
 
 REPORTS = {
     "accuracy": accuracy.report,
     "speed": speed.report,
     "crossval": crossval.report,
     "textbook": textbook.report,
+    "formats": formats.report,
     "mail": mail.report,
     "drop-ins": drop_ins.report,
     "tables": tables.report,
