@@ -1,0 +1,1 @@
+"""Protocols only: the models do the work."""
