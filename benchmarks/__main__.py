@@ -2,7 +2,18 @@
 
 import sys
 
-from benchmarks import accuracy, corpora, crossval, drop_ins, formats, mail, speed, tables, textbook
+from benchmarks import (
+    accuracy,
+    corpora,
+    crossval,
+    drop_ins,
+    formats,
+    mail,
+    serving,
+    speed,
+    tables,
+    textbook,
+)
 
 REPORTS = {
     "accuracy": accuracy.report,
@@ -10,6 +21,7 @@ REPORTS = {
     "crossval": crossval.report,
     "textbook": textbook.report,
     "formats": formats.report,
+    "http": serving.report,
     "mail": mail.report,
     "drop-ins": drop_ins.report,
     "tables": tables.report,

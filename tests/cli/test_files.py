@@ -341,3 +341,8 @@ def test_a_model_learns_first_words_only_if_they_are_its_classes():
     invoke("train", REVIEWS / "train.csv", "-o", "model")
     assert "--input-format" in refusal("learn", "model", write("What is it\nWho is it\n" * 20))
     assert "Learned 1 text" in invoke("learn", "model", write("good hot and tasty\n")).stderr
+
+
+def test_a_header_repeated_in_joined_files_is_not_a_class(tmp_path):
+    (path := tmp_path / "joined.csv").write_text("label,text\na,one\nb,two\n" * 2)
+    assert "line 4: this repeats the header" in refusal("train", path, "-o", tmp_path / "model")

@@ -10,7 +10,7 @@ import pytest
 from sklearn.metrics import log_loss
 
 import tallybayes as tb
-from tests.support import FIXTURES, ROOT
+from tests.support import FIXTURES, ROOT, file_bytes
 
 
 def shifted(rows, columns, telling):
@@ -103,3 +103,11 @@ def test_files_of_every_released_format_still_open(name):
     assert tb.load(FIXTURES / f"{name}.tally").predict_proba(rows) == pytest.approx(
         np.array(expected), abs=1e-5
     )
+
+
+def test_a_rare_spelling_of_a_category_is_that_category():
+    clean, y = ["north", "south", "Aa", "AA"] * 30, [0, 1, 0, 1] * 30
+    typed = ["NORTH", "ｓｏｕｔｈ", *clean[2:]]
+    expected, found = (tb.TableClassifier().fit({"x": cells}, y) for cells in (clean, typed))
+    assert file_bytes(found) == file_bytes(expected)
+    assert found.predict({"x": ["Aa", "AA"]}).tolist() == [0, 1]

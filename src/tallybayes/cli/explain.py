@@ -58,8 +58,7 @@ def explain(
         one = read_inputs(loaded, [given or ""])
     explanation = models.explain(loaded, one)
     if as_json:
-        terms = [term._asdict() for term in explanation.terms]
-        click.echo(json.dumps(explanation._asdict() | {"terms": terms}))
+        click.echo(json.dumps(explanation.as_json()))
     else:
         has_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         is_shown = has_colour and explanation.text and explanation.terms

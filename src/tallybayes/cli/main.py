@@ -19,6 +19,7 @@ from tallybayes.cli.group import Commands
         "unlearn",
         "merge",
         "inspect",
+        "serve",
         "mail.main:mail",
     ),
     context_settings={"help_option_names": ["-h", "--help"]},

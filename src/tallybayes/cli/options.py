@@ -25,14 +25,10 @@ def top_option(default: int, meaning: str) -> Callable[[Callable[..., None]], Ca
     )
 
 
-def read_json(option: str, given: str, classes: tuple[Any, ...] = ()) -> Any:
-    """JSON, or a file of it. Keys are strings, so one that spells a class becomes that class."""
+def read_json(option: str, given: str) -> Any:
+    """JSON, or a file of it."""
     is_inline = given.lstrip().startswith(("{", "["))
-    labels = {name: label for label in classes for name in (json.dumps(label), str(label))}
     try:
-        return json.loads(
-            given if is_inline else Path(given).read_bytes(),
-            object_pairs_hook=lambda pairs: {labels.get(key, key): value for key, value in pairs},
-        )
+        return json.loads(given if is_inline else Path(given).read_bytes())
     except (ValueError, RecursionError) as error:
         raise Error(f"{option if is_inline else given}: not JSON: {error}") from None

@@ -11,12 +11,12 @@ import click
 from tallybayes import modelfile
 from tallybayes.cli.data import data_options, read_inputs
 from tallybayes.cli.options import jobs_option, read_json
-from tallybayes.cli.predictions import WRITERS, Predictions
 from tallybayes.cli.terminal import progress
 from tallybayes.core.arrays import Array
 from tallybayes.core.decisions import decide
 from tallybayes.datasets.dataset import Advance, DataOptions, Dataset
 from tallybayes.files import check_writable, replacing
+from tallybayes.outputs.predictions import WRITERS, Predictions, by_class
 
 
 @click.command()
@@ -75,7 +75,7 @@ def predict(
     if output:
         check_writable(output, inputs=[model, *data, costs or model])
     loaded = modelfile.load(model)
-    matrix = None if costs is None else read_json("--costs", costs, loaded.classes)
+    matrix = None if costs is None else by_class(read_json("--costs", costs), loaded.classes)
 
     def decided(
         names: Sequence[str], columns: Sequence[Sequence[Any]], probabilities: Array

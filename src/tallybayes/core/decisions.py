@@ -21,7 +21,7 @@ def decide(probabilities: Array, classes: Classes, costs: Any, min_confidence: A
     else:
         choices = (probabilities @ _cost_matrix(costs, classes)).argmin(axis=1)
     if min_confidence is not None:
-        if not isinstance(min_confidence, Real) or not 0 <= float(min_confidence) <= 1:
+        if not isinstance(min_confidence, Real) or min_confidence < 0 or not min_confidence <= 1:
             raise Error(f"min_confidence must be between 0 and 1, not {min_confidence!r}")
         choices[probabilities.max(axis=1) < min_confidence] = UNSURE
     return choices
@@ -47,7 +47,7 @@ def _cost_matrix(costs: Any, classes: Classes) -> Array:
             matrix = np.array(costs, np.float64)
     except Error as error:
         raise Error(f"costs: {error}") from None
-    except (AttributeError, TypeError, ValueError):
+    except (AttributeError, OverflowError, TypeError, ValueError):
         matrix = np.empty(0)
     if matrix.shape != (size, size) or not np.isfinite(matrix).all():
         raise Error(f"costs[true][predicted] must be finite numbers for the {size} classes")

@@ -34,6 +34,9 @@ class Explanation(_Fields):
 
     text: str | None = None  # what a text model explained; it is not one of the tuple's fields
 
+    def as_json(self) -> dict[str, Any]:
+        return self._asdict() | {"terms": [term._asdict() for term in self.terms]}
+
     def __str__(self) -> str:
         from tallybayes.core.display.wording import as_text
 

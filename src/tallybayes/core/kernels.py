@@ -55,6 +55,11 @@ def prefetch(array: Buffer, index: int) -> None:
     """Hint that ``array[index]`` is wanted soon. Any index is safe."""
 
 
+def compile_always() -> None:
+    """For a server, which would otherwise make some later request wait for the switch."""
+    _Process.compiles = True
+
+
 def buffer(typecode: Any, size: int) -> Buffer:
     """`np.empty`, also for a process that runs kernels as Python and does without NumPy."""
     if _Process.compiles:

@@ -26,6 +26,16 @@ MAX_CATEGORY_CELLS = 250_000_000
 # Not a limit but a budget: a model chooses fewer parents to stay within it. Each takes 12 bytes.
 MAX_PAIR_CELLS = 16_000_000
 
+# One HTTP request: its headers, its body, its rows, and its rows times classes and columns.
+MAX_HEAD_BYTES = 65_536
+MAX_REQUEST_BYTES = 16_000_000
+MAX_REQUEST_ROWS = 100_000
+MAX_REQUEST_CELLS = 5_000_000
+MAX_EXPLAINED_ROWS = 100
+# All requests at once. A text takes many times its size while it is read.
+MAX_HELD_BYTES = 64_000_000
+MAX_HTTP_CONNECTIONS = 1_000
+
 # No message is refused. It is classified on what lies within these limits.
 MAX_MESSAGE_BYTES = 4_000_000
 MAX_PARTS = 200

@@ -68,10 +68,10 @@ class Part(NamedTuple):
     def labelled(self, reader: LabelReader) -> Iterator[tuple[Batch, Labelled]]:
         """Each batch, and those of its rows that have a label."""
         for batch in self.batches(whole=False):
-            yield (
-                batch,
-                _examples(self.inputs_of(batch), *reader.labels_of(batch, self.roles.label)),
-            )
+            classes, labels = reader.labels_of(batch, self.roles.label)
+            if self.roles.label in classes:
+                _refuse_a_second_header(batch, labels == classes.index(self.roles.label))
+            yield batch, _examples(self.inputs_of(batch), classes, labels)
 
 
 class Dataset:
@@ -156,6 +156,12 @@ def _tell_of_header(file: DataFile, hints: Hints) -> None:
     elif file.is_grid and known.isdisjoint(map(plain_name, file.names)):
         names = listed(file.names[:3])
         log.warning("%s: its header starts %s; --no-header says it has none.", file.name, names)
+
+
+def _refuse_a_second_header(batch: Batch, could_be: Array) -> None:
+    row = int(could_be.argmax())
+    if [str(column[row]).lstrip("\ufeff") for column in batch.columns] == list(batch.names):
+        raise batch.error(row, "this repeats the header; give joined files one by one instead")
 
 
 def _examples(inputs: Inputs, classes: Classes, labels: Array) -> Labelled:

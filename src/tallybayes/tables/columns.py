@@ -4,6 +4,7 @@ A column has one or more *views*: ways to sort its cells into a few slots, which
 """
 
 import math
+import unicodedata
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -12,6 +13,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from tallybayes.core.arrays import Array, run_offsets
+from tallybayes.core.columns import plain_name
 from tallybayes.core.errors import Error
 from tallybayes.tables import bins
 from tallybayes.tables.data import notation
@@ -26,6 +28,7 @@ SKIP = -1  # in place of a slot: the cell says nothing
 PARENT_BINS, CHILD_BINS, FINE_BINS, FINEST_BINS = 5, 16, 64, 256
 # The commonest categories have slots of their own. The rest, and any new ones, share one.
 COMMON_CATEGORIES = 32
+_SPELLINGS, _SLIP = 4, 0.1
 _GRID_BINS = 512
 _MOST_STRAYS = 1_000
 # The mean and deviation leave out this much at each end, so that no outlier sets the scale.
@@ -153,6 +156,11 @@ class Categories:
 Column: TypeAlias = Plain | Numbers | Categories
 
 
+def spelling_of(value: str) -> str:
+    """Without letter case or Unicode form, except in a short code such as a genotype."""
+    return plain_name(value) if len(value) > 2 else unicodedata.normalize("NFKC", value)
+
+
 def freeze(name: str, reading: Reading, cells: Cells, weights: Array, settings: Settings) -> Column:
     """What a naive model freezes does not depend on its rows, unless it has bins."""
     if reading.kind in (NUMBER, DATE):
@@ -167,9 +175,19 @@ def freeze(name: str, reading: Reading, cells: Cells, weights: Array, settings: 
     coded = cells.coded()
     masses = np.bincount(coded.codes + 1, weights, len(coded.values) + 1).tolist()
     seen = sorted((-mass, value) for mass, value in zip(masses, ["", *coded.values], strict=True))
-    values = [value for mass, value in seen if mass]
+    heaviest: dict[str, float] = {}
+    values = [  # a spelling that is far less common than another is taken for a slip
+        value
+        for mass, value in seen[: _SPELLINGS * COMMON_CATEGORIES]
+        if mass < _SLIP * heaviest.setdefault(spelling_of(value), mass)
+    ]
     common = tuple(sorted(values[:COMMON_CATEGORIES]))
-    return Categories(name, CATEGORY, common, len(values) > len(common))
+    return Categories(
+        name,
+        CATEGORY,
+        common,
+        len(values) > len(common) or len(seen) > _SPELLINGS * COMMON_CATEGORIES,
+    )
 
 
 def _with_bins(column: Numbers, cells: Array, weights: Array, is_grid: bool) -> Numbers:

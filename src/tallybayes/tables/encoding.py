@@ -1,6 +1,7 @@
 """From a table's cells to the arrays that members count and score."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
@@ -21,6 +22,7 @@ from tallybayes.tables.columns import (
     Column,
     Numbers,
     View,
+    spelling_of,
 )
 from tallybayes.tables.data.cells import Cells, Coded, Rows
 from tallybayes.tables.data.kinds import IGNORE, TEXT
@@ -218,7 +220,11 @@ class Encoder:
 def _vocabulary_of(cells: Cells, common: Sequence[str]) -> Vocabulary:
     coded = cells.coded()
     values = {*coded.values, *[""] * bool((coded.codes < 0).any())}
-    return Vocabulary(common, sorted(values.difference(common)))
+    rare = values.difference(common)
+    if rare and common:  # another spelling of a common value is that value
+        spellings = Counter(map(spelling_of, common))
+        rare = {value for value in rare if spellings[spelling_of(value)] != 1}
+    return Vocabulary(common, sorted(rare))
 
 
 def _standardised(values: Array, column: Numbers) -> Array:

@@ -7,7 +7,6 @@ from typing import Any
 
 import click
 
-from tallybayes.cli.csv_fields import csv_field
 from tallybayes.cli.mail.reading import name_of, reading, store_option
 from tallybayes.cli.messages import describe
 from tallybayes.cli.options import jobs_option
@@ -15,6 +14,7 @@ from tallybayes.cli.terminal import notice
 from tallybayes.core.errors import Error
 from tallybayes.mail import MailFilter, bulk
 from tallybayes.mail.verdicts import HAM, SPAM, UNSURE
+from tallybayes.outputs.csv_fields import csv_field
 
 _FIELDS = ("source", "index", "message_id", "verdict", "probability", "score")
 _BOGOFILTER_STATUS = {SPAM: 0, HAM: 1, UNSURE: 2}

@@ -119,7 +119,7 @@ def cells_of(column: Any) -> Cells:
         return Typed(column) if column.dtype.kind in "iufmM" else _of_objects(column.tolist())
     if hasattr(column, "iloc"):
         return _of_pandas(column)
-    return _of_polars(column) if hasattr(column, "to_physical") else _of_objects(column)
+    return _of_polars(column) if hasattr(column, "to_physical") else _of_objects(list(column))
 
 
 def join_cells(parts: Sequence[Cells]) -> Cells:

@@ -81,7 +81,7 @@ class Table:
         """The ``wanted`` ones of a model's columns, in its order."""
         places = list(wanted)
         columns: list[Any]
-        if not (by_name and self.is_named):
+        if not ((by_name or self.is_sparse) and self.is_named):
             if len(self.names) != len(names) and self.size:
                 raise Error(f"the model has {len(names)} columns, but these rows {len(self.names)}")
             columns = [self.columns[place] if self.size else [] for place in places]
@@ -99,6 +99,17 @@ class Table:
         """Consecutive rows, few enough to encode at once. There is always one piece."""
         step = _PIECE_CELLS // max(16, len(self.names))
         return (slice(start, start + step) for start in range(0, max(1, self.size), step))
+
+
+@dataclass(frozen=True, eq=False)
+class _Field:
+    """One key's cells. If every record had keys of its own, all the cells would be too many."""
+
+    records: list[Any]
+    key: Any
+
+    def __iter__(self) -> Iterator[Any]:
+        return (record.get(self.key) for record in self.records)
 
 
 def _read(data: Any) -> Table:
@@ -144,7 +155,7 @@ def _of_array(array: Any) -> Table:
 def _of_rows(rows: list[Any]) -> Table:
     if all(isinstance(row, Mapping) for row in rows):
         keys = list(dict.fromkeys(key for row in rows for key in row))
-        columns = [[row.get(key) for row in rows] for key in keys]
+        columns = [_Field(rows, key) for key in keys]
         return Table(tuple(map(str, keys)), columns, len(rows), is_sparse=True)
     for number, row in enumerate(rows):
         if not isinstance(row, list | tuple | np.ndarray):

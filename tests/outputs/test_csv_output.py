@@ -5,7 +5,7 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tallybayes.cli.csv_fields import csv_lines
+from tallybayes.outputs.csv_fields import csv_lines
 
 
 @given(st.lists(st.text('=+-@\t\r\n", 1.e好', max_size=5) | st.none(), min_size=1))

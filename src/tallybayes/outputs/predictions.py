@@ -2,16 +2,17 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from tallybayes.cli.csv_fields import csv_lines, encoded
 from tallybayes.core.arrays import Array
 from tallybayes.core.columns import find_name
 from tallybayes.core.decisions import UNSURE, labels_of
-from tallybayes.core.errors import Error
+from tallybayes.core.errors import Error, needing
 from tallybayes.core.labels import Classes, Label
+from tallybayes.outputs.csv_fields import csv_lines, encoded
 
 _ADDED = ("predicted", "probability")
 _SHEET_ERRORS = {-1: "more rows or columns than a sheet holds", -2: "a text too long for a cell"}
@@ -34,14 +35,37 @@ class Predictions(NamedTuple):
 
     def as_json(self, end: str) -> list[str]:
         """An object for each row. Filling in a template is three times as fast as encoding."""
-        dump = json.JSONEncoder(ensure_ascii=False).encode
-        keys = (dump({label: 0})[1:-2].replace("%", "%%") for label in self.classes)
-        template = '{"label": %s, "probability": %r, "probabilities": {'
-        template += ", ".join(f"{key}%r" for key in keys) + "}}" + end
-        labels, probabilities = self.added()
-        spelled = {label: dump(label) for label in set(labels)}
-        columns = map(spelled.__getitem__, labels), probabilities, *self.probabilities.T.tolist()
-        return [template % row for row in zip(*columns, strict=True)]
+        template, labels = _json_template(*self.classes)
+        template += end
+        return [
+            template % (labels[choice], max(row) if choice == UNSURE else row[choice], *row)
+            for choice, row in zip(self.choices.tolist(), self.probabilities.tolist(), strict=True)
+        ]
+
+
+def by_class(value: Any, classes: Classes) -> Any:
+    """JSON's keys are strings, so one that spells a class becomes that class, at two levels."""
+    if not isinstance(value, dict):
+        return value
+    labels = {name: label for label in classes for name in (json.dumps(label), str(label))}
+
+    def keyed(mapping: Any) -> Any:
+        is_mapping = isinstance(mapping, dict)
+        return (
+            {labels.get(key, key): item for key, item in mapping.items()} if is_mapping else mapping
+        )
+
+    return {label: keyed(row) for label, row in keyed(value).items()}
+
+
+@lru_cache(maxsize=4, typed=True)
+def _json_template(*classes: Label) -> tuple[str, list[str]]:
+    """With each label spelled out, and last that of `UNSURE`."""
+    dump = json.JSONEncoder(ensure_ascii=False).encode
+    keys = (dump({label: 0})[1:-2].replace("%", "%%") for label in classes)
+    shares = ", ".join(f"{key}%r" for key in keys)
+    template = f'{{"label": %s, "probability": %r, "probabilities": {{{shares}}}}}'
+    return template, [*map(dump, classes), "null"]
 
 
 def _alike(batches: Iterable[Predictions]) -> Iterator[Predictions]:
@@ -71,10 +95,8 @@ def write_json_lines(file: BinaryIO, batches: Iterable[Predictions]) -> None:
 
 
 def write_workbook(file: BinaryIO, batches: Iterable[Predictions]) -> None:
-    try:
+    with needing("excel", "writing a workbook"):
         from xlsxwriter import Workbook
-    except ImportError:
-        raise Error("writing a workbook needs XlsxWriter: install the excel extra") from None
     with Workbook(file, {"constant_memory": True, "nan_inf_to_errors": True}) as workbook:
         sheet, row = workbook.add_worksheet(), 0
         for batch in _alike(batches):

@@ -1,0 +1,1 @@
+"""Predictions, in the formats that commands, servers and workers write."""
