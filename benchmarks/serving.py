@@ -37,7 +37,7 @@ def report():
     with tempfile.TemporaryDirectory() as name:
         (folder := Path(name)).joinpath("load.lua").write_text(SCRIPT)
         for corpus, size in LOADS:
-            texts = corpora.load(corpus).test[0]
+            texts = corpora.load(corpus).test.texts
             bodies = (json.dumps({"texts": texts[at * 7 : at * 7 + size]}) for at in range(BODIES))
             (folder / "bodies").write_text("\n".join(bodies))
             with _started("benchmarks.serving", corpus) as (_, url):
@@ -115,7 +115,9 @@ def serve_the_peer(corpus):
     from tallybayes.servers.address import Address
     from tallybayes.servers.http import connections
 
-    pipeline = make_pipeline(CountVectorizer(), MultinomialNB()).fit(*corpora.load(corpus).train)
+    pipeline = make_pipeline(CountVectorizer(), MultinomialNB()).fit(
+        *corpora.load(corpus).train[1:]
+    )
     classes = pipeline.classes_.tolist()
 
     async def predict(request):
