@@ -18,6 +18,7 @@ from tallybayes.cli.group import Commands
         "learn",
         "unlearn",
         "merge",
+        "shrink",
         "inspect",
         "serve",
         "mail.main:mail",

@@ -2,20 +2,30 @@
 
 import json
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 import click
 
-from tallybayes.core.errors import Error
+from tallybayes.core.errors import Error, needing
 
 jobs_option = click.option(
     "--jobs", "n_jobs", type=click.IntRange(min=1), metavar="N", help="Cores to use. [default: all]"
+)
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, which can read the files."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 report_option = click.option(
     "--report", metavar="FILE.html", help="Also write a page of charts, features and mistakes."
 )
+
+
+def connect(scheduler: str) -> AbstractContextManager[Any]:
+    with needing("dask", "--scheduler"):
+        from tallybayes.cluster.connecting import connected
+    return connected(scheduler)
 
 
 def top_option(default: int, meaning: str) -> Callable[[Callable[..., None]], Callable[..., None]]:

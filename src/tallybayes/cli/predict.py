@@ -3,20 +3,20 @@
 import codecs
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
 import click
 
 from tallybayes import modelfile
 from tallybayes.cli.data import data_options, read_inputs
-from tallybayes.cli.options import jobs_option, read_json
+from tallybayes.cli.options import connect, jobs_option, read_json, scheduler_option
 from tallybayes.cli.terminal import progress
-from tallybayes.core.arrays import Array
-from tallybayes.core.decisions import decide
-from tallybayes.datasets.dataset import Advance, DataOptions, Dataset
+from tallybayes.datasets.dataset import DataOptions, Dataset
 from tallybayes.files import check_writable, replacing
-from tallybayes.outputs.predictions import WRITERS, Predictions, by_class
+from tallybayes.models import Model
+from tallybayes.outputs.predictions import WRITERS, Deciding, Predictions
 
 
 @click.command()
@@ -45,6 +45,7 @@ from tallybayes.outputs.predictions import WRITERS, Predictions, by_class
     help="Give no label where no class is this likely.",
 )
 @data_options
+@scheduler_option
 @jobs_option
 def predict(
     model: str,
@@ -55,6 +56,7 @@ def predict(
     costs: str | None,
     min_confidence: float | None,
     options: DataOptions,
+    scheduler: str | None,
     n_jobs: int | None,
 ) -> None:
     """Predict a label for each row of DATA, which may be - for standard input.
@@ -75,35 +77,36 @@ def predict(
     if output:
         check_writable(output, inputs=[model, *data, costs or model])
     loaded = modelfile.load(model)
-    matrix = None if costs is None else by_class(read_json("--costs", costs), loaded.classes)
-
-    def decided(
-        names: Sequence[str], columns: Sequence[Sequence[Any]], probabilities: Array
-    ) -> Predictions:
-        choices = decide(probabilities, loaded.classes, matrix, min_confidence)
-        return Predictions(names, columns, loaded.classes, probabilities, choices)
-
-    def batches(advance: Advance) -> Iterator[Predictions]:
-        if not data:
-            given = read_inputs(loaded, inputs)
-            names, cells = (
-                (["text"], [given]) if loaded.KIND == "text" else (given.names, given.columns)
-            )
-            yield decided(names, list(cells), loaded.probabilities(given))
+    deciding = Deciding(costs and read_json("--costs", costs), min_confidence)
+    is_shown = bool(output) or not sys.stdout.isatty()
+    with progress("Predicting", shown=is_shown) as advance, _opened(output, form) as file:
+        if inputs:
+            WRITERS[form](file, [_of_inputs(loaded, inputs, deciding)])
             return
         with Dataset(data, options) as dataset:
-            for batch, given in dataset.unlabelled(options.roles_for(loaded)):
-                for rows, probabilities in loaded.probabilities_in_parts(given, n_jobs):
-                    columns = [column[rows] for column in batch.columns]
-                    yield decided(batch.names, columns, probabilities)
-                advance(batch.fraction_read)
+            if not scheduler:
+                batches = dataset.unlabelled(options.roles_for(loaded), advance)
+                WRITERS[form](file, deciding.of_batches(loaded, batches, n_jobs))
+                return
+            with connect(scheduler) as client:
+                from tallybayes.cluster import files
 
-    with progress("Predicting", shown=bool(output) or not sys.stdout.isatty()) as advance:
-        if not output:
-            WRITERS[form](sys.stdout.buffer, batches(advance))
-            sys.stdout.buffer.flush()
-            return
-        with replacing(output) as file:
-            if form == "csv":
-                file.write(codecs.BOM_UTF8)  # or Excel would not read it as UTF-8
-            WRITERS[form](file, batches(advance))
+                files.predict(client, dataset, loaded, deciding, form, file, advance)
+
+
+def _of_inputs(model: Model, inputs: Sequence[str], deciding: Deciding) -> Predictions:
+    given = read_inputs(model, inputs)
+    names, cells = (["text"], [given]) if model.KIND == "text" else (given.names, given.columns)
+    return deciding.of(names, list(map(list, cells)), model.classes, model.probabilities(given))
+
+
+@contextmanager
+def _opened(output: str | None, form: str) -> Iterator[BinaryIO]:
+    if not output:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    with replacing(output) as file:
+        if form == "csv":
+            file.write(codecs.BOM_UTF8)  # or Excel would not read it as UTF-8
+        yield file

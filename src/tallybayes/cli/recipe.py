@@ -44,6 +44,12 @@ _OPTIONS = [
     click.option("--min-length", type=_POSITIVE, metavar="N", help="Text: the shortest token."),
     click.option("--stop-words", metavar="FILE", help="Text: words to leave out, one a line."),
     click.option("--min-count", type=_POSITIVE, metavar="N", help="Text: the rarest feature."),
+    click.option(
+        "--max-features",
+        type=_POSITIVE,
+        metavar="N",
+        help="Text: the vocabulary's budget. [default: 30 million]",
+    ),
     click.option("--ngrams", type=int, metavar="N", help="Textbook: the longest run of words."),
     click.option(
         "--binary", is_flag=True, default=None, help="Textbook: count a word once in a text."
@@ -76,6 +82,7 @@ _NAMES = (
     *_SHARED,
     *_OF_TABLES,
     *("refine", "calibrate", "tokenizer", "min_length", "stop_words", "min_count"),
+    "max_features",
     *("ngrams", "binary", "smoothing", "unknown", "vocabulary_size"),
 )
 

@@ -5,7 +5,6 @@ from typing import Any
 import click
 
 from tallybayes.cli.terminal import print_table
-from tallybayes.core.arrays import run_offsets
 from tallybayes.core.words import amount
 from tallybayes.text.explaining import top_features
 from tallybayes.text.model import TextModel
@@ -24,7 +23,8 @@ def summarise(model: TextModel, top: int) -> dict[str, Any]:
         "columns": model.columns._asdict(),
         "documents": counts.documents,
         "tokens": len(counts.vocabulary.keys),
-        "features": len(run_offsets(counts.cells.keys)) - 1,
+        "features": counts.features,
+        "pruned": counts.is_pruned,
         "slopes": model.calibration.slopes,
         "classes": [
             {
@@ -48,6 +48,7 @@ def show(summary: dict[str, Any]) -> None:
         ("Model", f"{summary['kind']}: {settings}"),
         ("Columns", f"{columns['label']} from {', '.join(columns['texts'])}"),
         *((name.title(), amount(summary[name])) for name in ("documents", "tokens", "features")),
+        *[("Pruned", "rare features have been dropped")] * summary["pruned"],
         ("Calibration", "slope " + ", ".join(f"{slope:.3f}" for slope in summary["slopes"])),
     ]
     print_table(facts, "<")

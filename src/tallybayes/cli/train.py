@@ -1,6 +1,7 @@
 """``tallybayes train``."""
 
 from collections import defaultdict
+from dataclasses import replace
 from itertools import compress
 from typing import Any
 
@@ -8,12 +9,12 @@ import click
 
 from tallybayes import modelfile
 from tallybayes.cli.data import data_options
-from tallybayes.cli.options import jobs_option
-from tallybayes.cli.recipe import files_of, recipe_for, training_options
+from tallybayes.cli.options import connect, jobs_option, scheduler_option
+from tallybayes.cli.recipe import Recipe, files_of, recipe_for, training_options
 from tallybayes.cli.terminal import notice, progress
 from tallybayes.core.errors import Error
 from tallybayes.core.words import counted
-from tallybayes.datasets.dataset import DataOptions, Dataset
+from tallybayes.datasets.dataset import Advance, DataOptions, Dataset
 from tallybayes.files import check_writable, locked
 from tallybayes.models import Model
 from tallybayes.text.model import TextModel
@@ -28,6 +29,7 @@ _COLUMNS_NAMED = 8
 @data_options
 @training_options
 @click.option("--like", metavar="MODEL", help="Train just as this model was, so that they merge.")
+@scheduler_option
 @jobs_option
 def train(
     data: tuple[str, ...],
@@ -35,6 +37,7 @@ def train(
     options: DataOptions,
     given: dict[str, Any],
     like: str | None,
+    scheduler: str | None,
     n_jobs: int | None,
 ) -> None:
     """Train a model on a labelled text corpus or table.
@@ -48,17 +51,15 @@ def train(
       tallybayes train customers.csv -o churn.tally --label churned --column zip=category
     """
     check_writable(output, inputs=[*data, *files_of(given)])
+    if scheduler and "refine" in given:
+        raise Error("--refine needs all the texts in one memory, so it cannot use --scheduler")
     if like and given:
         raise click.UsageError("--like takes all the settings from its model.")
     with progress("Training") as advance, Dataset(data, options) as dataset:
         if like:
-            blank = modelfile.load(like).blank()
-            model = blank.learn(
-                dataset.labelled(options.roles_for(blank), blank.classes, advance), n_jobs
-            )
+            model = _train_like(modelfile.load(like).blank(), dataset, scheduler, advance, n_jobs)
         else:
-            recipe = recipe_for(dataset, given)
-            model = recipe.fit(lambda: dataset.labelled(recipe.roles, (), advance), n_jobs)
+            model = _train(recipe_for(dataset, given), dataset, scheduler, advance, n_jobs)
     if isinstance(model, TextModel) and not model.counts.frequent(model.spec.min_count).cells.size:
         cause = (
             "no word reaches --min-count"
@@ -70,6 +71,33 @@ def train(
         modelfile.save(model, output)
     notice(_what_it_saw(model))
     _report(model, output)
+
+
+def _train(
+    recipe: Recipe, dataset: Dataset, scheduler: str | None, advance: Advance, n_jobs: int | None
+) -> Model:
+    if not scheduler:
+        return recipe.fit(lambda: dataset.labelled(recipe.roles, (), advance), n_jobs)
+    model = _on_cluster(
+        scheduler, dataset, recipe.roles, (), lambda job: job.fit(recipe.spec, n_jobs)
+    )
+    return replace(model, columns=recipe.roles.columns)
+
+
+def _train_like(
+    blank: Model, dataset: Dataset, scheduler: str | None, advance: Advance, n_jobs: int | None
+) -> Model:
+    roles = dataset.options.roles_for(blank)
+    if not scheduler:
+        return blank.learn(dataset.labelled(roles, blank.classes, advance), n_jobs)
+    return _on_cluster(scheduler, dataset, roles, blank.classes, lambda job: job.learn(blank))
+
+
+def _on_cluster(scheduler: str, *arguments: Any) -> Model:
+    with connect(scheduler) as client:
+        from tallybayes.cluster import files
+
+        return files.train(client, *arguments)
 
 
 def _what_it_saw(model: Model) -> str:

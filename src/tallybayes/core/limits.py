@@ -15,6 +15,8 @@ MAX_EXPANSION = 250
 MAX_SHEET_CELLS = 50_000_000
 # The refinement holds its texts, and four bytes for each of their features, in memory.
 MAX_REFINED_CHARACTERS = 2_000_000_000
+# Not a limit but a budget: past it the rarest features are dropped, unless max_features raises it.
+FEATURE_BUDGET = 30_000_000
 # The longest run of words in a textbook model. Each length adds a feature for every word.
 MAX_NGRAMS = 8
 

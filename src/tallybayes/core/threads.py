@@ -7,7 +7,7 @@ parallel mode would not mix with the threads of a server or a cluster.
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -58,6 +58,21 @@ def parallel_map(
             if not helper.cancel():
                 helper.result()
     return [results[place] for place in range(len(items))]
+
+
+def read_ahead(items: Generator[Item, None, None]) -> Generator[Item, None, None]:
+    """Make the next item on another thread, while the caller works on this one."""
+    coming: Future[Item | None] | None = None
+    try:
+        item = next(items, None)
+        while item is not None:
+            coming = _pool(os.getpid()).submit(next, items, None)
+            yield item
+            item = coming.result()
+    finally:
+        if coming and not coming.cancel():
+            coming.exception()  # which waits, since a running generator cannot be closed
+        items.close()
 
 
 class _Blas:

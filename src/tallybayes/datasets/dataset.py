@@ -1,9 +1,9 @@
 """Some files, which can be read any number of times."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
-from typing import NamedTuple, Self
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from tallybayes.core.arrays import Array
 from tallybayes.core.columns import plain_name
 from tallybayes.core.errors import Error
 from tallybayes.core.labels import Classes
+from tallybayes.core.threads import read_ahead
 from tallybayes.core.words import counted
 from tallybayes.datasets.roles import Finder, Roles
 from tallybayes.models import Inputs, Labelled, Model
@@ -65,7 +66,11 @@ class Part(NamedTuple):
         columns, is_named = [batch.columns[at] for at in kept], self.file.reader.has_header
         return Table(names, columns, len(batch.numbers), is_named, is_file=True, place=batch.place)
 
-    def labelled(self, reader: LabelReader) -> Iterator[tuple[Batch, Labelled]]:
+    def unlabelled(self) -> Generator[tuple[Batch, Inputs], None, None]:
+        for batch in self.batches(whole=True):
+            yield batch, self.inputs_of(batch)
+
+    def labelled(self, reader: LabelReader) -> Generator[tuple[Batch, Labelled], None, None]:
         """Each batch, and those of its rows that have a label."""
         for batch in self.batches(whole=False):
             classes, labels = reader.labels_of(batch, self.roles.label)
@@ -106,11 +111,19 @@ class Dataset:
                 _tell_of_header(file, hints)
             yield Part(file, own)
 
-    def unlabelled(self, roles: Roles) -> Iterator[tuple[Batch, Inputs]]:
+    def unlabelled(
+        self, roles: Roles, advance: Advance = lambda _: None
+    ) -> Iterator[tuple[Batch, Inputs]]:
         """Each batch with all its columns, and its inputs."""
-        for part in self.parts(roles, False):
-            for batch in part.batches(whole=True):
-                yield batch, part.inputs_of(batch)
+        for done, part in enumerate(self.parts(roles, False)):
+            for batch, inputs in self._ahead(part.unlabelled()):
+                yield batch, inputs
+                advance((done + batch.fraction_read) / len(self.paths))
+
+    def first_classes(self, roles: Roles) -> Classes:
+        """The labels of the first batch, which settle the type and spelling of all."""
+        with closing(next(self.parts(roles, True)).labelled(LabelReader())) as batches:
+            return next(batches)[1].classes
 
     def labelled(
         self, roles: Roles, classes: Classes = (), advance: Advance = lambda _: None
@@ -119,7 +132,7 @@ class Dataset:
         reader = LabelReader(classes)
         for done, part in enumerate(self.parts(roles, True)):
             rows = kept = 0
-            for batch, examples in part.labelled(reader):
+            for batch, examples in self._ahead(part.labelled(reader)):
                 rows, kept = rows + len(batch.numbers), kept + len(examples.labels)
                 if len(examples.labels):
                     yield examples
@@ -133,6 +146,10 @@ class Dataset:
         if kept < rows and file not in self._told:
             self._told.add(file)
             log.warning("%s: skipped %s with no label.", file, counted(rows - kept, "row"))
+
+    def _ahead(self, batches: Generator[Any, None, None]) -> Iterator[Any]:
+        """Reading stops before the files close, even if the caller has failed midway."""
+        return self._stack.enter_context(closing(read_ahead(batches)))
 
     def _file(self, path: str, roles: Roles, is_labelled: bool) -> DataFile:
         if path not in self._files:

@@ -1,8 +1,9 @@
 """What `TextClassifier` and `TableClassifier` share."""
 
 from abc import ABCMeta, abstractmethod
-from collections.abc import Iterable
-from typing import Any, Generic, Self, TypeVar
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, Generic, Self, TypeVar, cast
 
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import NotFittedError
@@ -15,6 +16,7 @@ from tallybayes.core.explanation import Term
 from tallybayes.core.labels import Classes, Label
 from tallybayes.core.probabilities import log_softmax
 from tallybayes.core.threads import thread_count
+from tallybayes.estimators.collections import Batches, in_turn, is_collection, job_of, lazily
 from tallybayes.estimators.inputs import as_list
 from tallybayes.files import PathLike
 from tallybayes.tables.model import TableModel
@@ -31,12 +33,34 @@ class UnfittedError(Error, NotFittedError):
     """The classifier has not learned anything yet."""
 
 
+def _labels(model: models.Model, inputs: models.Inputs, n_jobs: int | None) -> Array:
+    return labels.as_array(model.classes).take(model.likeliest(inputs, n_jobs))
+
+
+def _log_probabilities(model: models.Model, inputs: models.Inputs, n_jobs: int | None) -> Array:
+    return log_softmax(model.logits(inputs, n_jobs))
+
+
+def _decisions(
+    costs: Any, min_confidence: Any, model: models.Model, inputs: models.Inputs, n_jobs: int | None
+) -> Array:
+    probabilities = model.probabilities(inputs, n_jobs)
+    choices = decisions.decide(probabilities, model.classes, costs, min_confidence)
+    return decisions.labels_of(choices, model.classes)
+
+
 class Classifier(ClassifierMixin, BaseEstimator, Generic[Model], metaclass=ABCMeta):
     n_jobs: int | None
     _learned: tuple[Model, Array]
+    # Plain functions, so that they can go to a cluster's workers without the classifier.
+    _inputs: Callable[[Any], models.Inputs]
+    _read_batches: Batches
 
     def fit(self, X: Any, y: Labels, sample_weight: SampleWeights = None) -> Self:
         """Learn these rows, and forget any others."""
+        if is_collection(X):
+            job = job_of(self._read_batches, X, y, sample_weight)
+            return self._become(cast(Model, job.fit(self._spec(), self.n_jobs)))
         return self._become(self._train(X, y, sample_weight))
 
     def partial_fit(
@@ -51,6 +75,9 @@ class Classifier(ClassifierMixin, BaseEstimator, Generic[Model], metaclass=ABCMe
         if not self.__sklearn_is_fitted__():
             return self._become(self._start(X, y, sample_weight, ahead))
         model = self._unchanged().with_classes(ahead)
+        if is_collection(X):
+            job = job_of(self._read_batches, X, y, sample_weight)
+            return self._become(cast(Model, job.learn(model)))
         return self._become(model.learn(self._batches(X, y, sample_weight), self.n_jobs))
 
     def unlearn(self, X: Any, y: Labels, sample_weight: SampleWeights = None) -> Self:
@@ -66,18 +93,20 @@ class Classifier(ClassifierMixin, BaseEstimator, Generic[Model], metaclass=ABCMe
         """A classifier like this one that has no rows yet. What it learns merges with this one."""
         return clone(self)._become(self._fitted().blank())
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Any) -> Any:
         """The likeliest label of each row."""
+        if is_collection(X):
+            return self._answer(X, _labels)
         model, classes = self._state()
         return classes.take(model.likeliest(self._inputs(X), self.n_jobs))
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: Any) -> Any:
         """Probabilities, with a row for each of ``X`` and a column for each of ``classes_``."""
-        return self._fitted().probabilities(self._inputs(X), self.n_jobs)
+        return self._answer(X, type(self._fitted()).probabilities)
 
-    def predict_log_proba(self, X: Any) -> Array:
+    def predict_log_proba(self, X: Any) -> Any:
         """Logarithms of the probabilities, which stay finite where those round to 0."""
-        return log_softmax(self._fitted().logits(self._inputs(X), self.n_jobs))
+        return self._answer(X, _log_probabilities)
 
     def score(self, X: Any, y: Labels, sample_weight: SampleWeights = None) -> float:
         """The share of rows whose label is predicted."""
@@ -93,7 +122,7 @@ class Classifier(ClassifierMixin, BaseEstimator, Generic[Model], metaclass=ABCMe
             raise Error(f"there are no {model.NOUN}s to score")
         return float(right / total)
 
-    def decide(self, X: Any, costs: Any = None, min_confidence: float | None = None) -> Array:
+    def decide(self, X: Any, costs: Any = None, min_confidence: float | None = None) -> Any:
         """The label with the least expected cost, or ``None`` where the model is unsure.
 
         Parameters
@@ -104,10 +133,7 @@ class Classifier(ClassifierMixin, BaseEstimator, Generic[Model], metaclass=ABCMe
         min_confidence : float
             Give ``None`` where even the likeliest class is less probable than this.
         """
-        model = self._fitted()
-        probabilities = model.probabilities(self._inputs(X), self.n_jobs)
-        choices = decisions.decide(probabilities, model.classes, costs, min_confidence)
-        return decisions.labels_of(choices, model.classes)
+        return self._answer(X, partial(_decisions, costs, min_confidence))
 
     def top_features(self, label: Label, n: int = 20) -> list[Term]:
         """The features that speak most for a class, strongest first."""
@@ -128,11 +154,19 @@ class Classifier(ClassifierMixin, BaseEstimator, Generic[Model], metaclass=ABCMe
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_learned")
 
-    @abstractmethod
-    def _inputs(self, X: Any) -> models.Inputs: ...
+    def _answer(self, X: Any, answer: Callable[[Any, models.Inputs, int | None], Array]) -> Any:
+        if is_collection(X):
+            return lazily(X, self._fitted(), answer, self._inputs)
+        return answer(self._fitted(), self._inputs(X), self.n_jobs)
+
+    def _batches(self, X: Any, y: Any, weights: Any) -> Iterable[models.Labelled]:
+        if is_collection(X):
+            return in_turn(self._read_batches, X, y, weights)
+        return self._read_batches(X, y, weights)
 
     @abstractmethod
-    def _batches(self, X: Any, y: Any, weights: Any) -> Iterable[models.Labelled]: ...
+    def _spec(self) -> Any:
+        """The parameters, checked."""
 
     @abstractmethod
     def _train(self, X: Any, y: Any, weights: Any) -> Model: ...

@@ -1,6 +1,6 @@
 """`TableClassifier`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,9 +12,9 @@ from tallybayes.core.errors import Error
 from tallybayes.core.explanation import Explanation
 from tallybayes.core.labels import Classes, Label
 from tallybayes.estimators.base import CHANGED, Classifier
-from tallybayes.estimators.inputs import as_list
+from tallybayes.estimators.collections import is_collection
+from tallybayes.estimators.rows import as_table_batches, replayable
 from tallybayes.tables import explaining, training
-from tallybayes.tables.data.examples import TableExamples
 from tallybayes.tables.data.table import Table
 from tallybayes.tables.model import TableModel
 from tallybayes.tables.settings import Settings
@@ -24,7 +24,8 @@ class TableClassifier(Classifier[TableModel]):
     """Naive Bayes and its semi-naive kin, on numbers, categories, dates and text, with gaps.
 
     ``X`` is a pandas or Polars frame, an Arrow table, a 2-D array, a mapping of columns, or a
-    list of rows. Columns that have names are matched by name.
+    list of rows; or for learning, an iterator of rows or of tables. Columns that have names are
+    matched by name. ``y`` may be the name of one of them.
 
     Parameters
     ----------
@@ -66,6 +67,8 @@ class TableClassifier(Classifier[TableModel]):
     >>> clf.predict([{"sky": "sun", "wind": 3}, {"sky": "hail", "wind": 35}]).tolist()
     ['play', 'stay']
     """
+
+    _inputs, _read_batches = staticmethod(Table.of), staticmethod(as_table_batches)
 
     def __init__(
         self,
@@ -123,23 +126,22 @@ class TableClassifier(Classifier[TableModel]):
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    def _inputs(self, X: Any) -> Table:
-        return Table.of(X)
-
-    def _batches(self, X: Any, y: Any, weights: Any) -> list[TableExamples]:
-        weights = None if weights is None else as_list(weights, "sample_weight")
-        return [TableExamples.of(Table.of(X), as_list(y, "labels"), weights)]
+    def _spec(self) -> Settings:
+        return Settings.checked(**self._parameters())
 
     def _train(self, X: Any, y: Any, weights: Any) -> TableModel:
-        settings, batches = Settings.checked(**self._parameters()), self._batches(X, y, weights)
-        return training.fit(settings, lambda: batches, self.n_jobs)
+        return self._start(X, y, weights, ())
 
     def _start(self, X: Any, y: Any, weights: Any, classes: Classes) -> TableModel:
-        settings, batches = Settings.checked(**self._parameters()), self._batches(X, y, weights)
-        return training.fit(settings, lambda: batches, self.n_jobs, classes)
+        settings, batches = self._spec(), self._batches(X, y, weights)
+        if isinstance(X, Iterator) or is_collection(X):
+            with replayable(batches) as read:
+                return training.fit(settings, read, self.n_jobs, classes)
+        kept = list(batches)
+        return training.fit(settings, lambda: kept, self.n_jobs, classes)
 
     def _unchanged(self) -> TableModel:
-        model, settings = self._fitted(), Settings.checked(**self._parameters())
+        model, settings = self._fitted(), self._spec()
         if settings.counting != model.spec.settings.counting:
             raise Error(CHANGED)
         if settings == model.spec.settings:

@@ -1,9 +1,10 @@
 """`TextClassifier`."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
+from sklearn.base import clone
 from sklearn.utils.metaestimators import available_if
 
 from tallybayes.core.arrays import Array
@@ -13,7 +14,6 @@ from tallybayes.core.labels import Classes, Label
 from tallybayes.estimators.base import CHANGED, Classifier
 from tallybayes.estimators.inputs import as_batches, as_texts
 from tallybayes.text import explaining, training
-from tallybayes.text.examples import Examples
 from tallybayes.text.model import TextModel
 from tallybayes.text.spec import TextSpec
 
@@ -41,6 +41,8 @@ class TextClassifier(Classifier[TextModel]):
         Textbook models: count a word once in each text; by default no.
     min_count : int
         Leave out features that occur less often over all classes.
+    max_features : int or None
+        The vocabulary's budget, past which the rarest features are dropped; by default 30 million.
     min_length : int
         Leave out shorter tokens. The ``"auto"`` tokenizer spares Han characters and kana.
     stop_words : list of str or None
@@ -72,6 +74,8 @@ class TextClassifier(Classifier[TextModel]):
     [1, 0]
     """
 
+    _inputs, _read_batches = staticmethod(as_texts), staticmethod(as_batches)
+
     def __init__(
         self,
         model: str = "auto",
@@ -82,6 +86,7 @@ class TextClassifier(Classifier[TextModel]):
         ngrams: int | None = None,
         binary: bool | None = None,
         min_count: int = 1,
+        max_features: int | None = None,
         min_length: int = 1,
         stop_words: Iterable[str] | None = None,
         smoothing: str | None = None,
@@ -98,6 +103,7 @@ class TextClassifier(Classifier[TextModel]):
         self.ngrams = ngrams
         self.binary = binary
         self.min_count = min_count
+        self.max_features = max_features
         self.min_length = min_length
         self.stop_words = stop_words
         self.smoothing = smoothing
@@ -118,23 +124,21 @@ class TextClassifier(Classifier[TextModel]):
             raise Error(f"explain takes one string, not a {type(text).__name__}")
         return explaining.explain(self._fitted(), text)
 
+    def shrink(self, features: int) -> Self:
+        """A new classifier with at most so many of the commonest features. It cannot unlearn."""
+        return clone(self)._become(self._fitted().shrunk(features))
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
-
-    def _inputs(self, X: Any) -> list[str]:
-        return as_texts(X)
-
-    def _batches(self, X: Any, y: Any, weights: Any) -> Iterator[Examples]:
-        return as_batches(X, y, weights)
 
     def _train(self, X: Any, y: Any, weights: Any) -> TextModel:
         return training.fit(self._spec(), as_batches(X, y, weights), self.n_jobs)
 
     def _start(self, X: Any, y: Any, weights: Any, classes: Classes) -> TextModel:
         model = TextModel.empty(self._spec()).with_classes(classes)
-        return model.learn(as_batches(X, y, weights), self.n_jobs)
+        return model.learn(self._batches(X, y, weights), self.n_jobs)
 
     def _unchanged(self) -> TextModel:
         model, spec = self._fitted(), self._spec()

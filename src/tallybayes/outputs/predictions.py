@@ -3,16 +3,20 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import numpy as np
 
 from tallybayes.core.arrays import Array
 from tallybayes.core.columns import find_name
-from tallybayes.core.decisions import UNSURE, labels_of
+from tallybayes.core.decisions import UNSURE, decide, labels_of
 from tallybayes.core.errors import Error, needing
 from tallybayes.core.labels import Classes, Label
+from tallybayes.models import Inputs, Model
 from tallybayes.outputs.csv_fields import csv_lines, encoded
+
+if TYPE_CHECKING:
+    from tallybayes.sources.batch import Batch
 
 _ADDED = ("predicted", "probability")
 _SHEET_ERRORS = {-1: "more rows or columns than a sheet holds", -2: "a text too long for a cell"}
@@ -43,7 +47,30 @@ class Predictions(NamedTuple):
         ]
 
 
-def by_class(value: Any, classes: Classes) -> Any:
+class Deciding(NamedTuple):
+    """How probabilities become predictions."""
+
+    costs: Any = None
+    min_confidence: Any = None
+
+    def of(
+        self, names: Sequence[str], columns: Sequence[Any], classes: Classes, probabilities: Array
+    ) -> Predictions:
+        choices = decide(
+            probabilities, classes, _by_class(self.costs, classes), self.min_confidence
+        )
+        return Predictions(names, columns, classes, probabilities, choices)
+
+    def of_batches(
+        self, model: Model, batches: Iterable[tuple["Batch", Inputs]], n_jobs: int | None
+    ) -> Iterator[Predictions]:
+        for batch, inputs in batches:
+            for rows, probabilities in model.probabilities_in_parts(inputs, n_jobs):
+                columns = [column[rows] for column in batch.columns]
+                yield self.of(batch.names, columns, model.classes, probabilities)
+
+
+def _by_class(value: Any, classes: Classes) -> Any:
     """JSON's keys are strings, so one that spells a class becomes that class, at two levels."""
     if not isinstance(value, dict):
         return value
@@ -68,9 +95,8 @@ def _json_template(*classes: Label) -> tuple[str, list[str]]:
     return template, [*map(dump, classes), "null"]
 
 
-def _alike(batches: Iterable[Predictions]) -> Iterator[Predictions]:
+def _alike(batches: Iterable[Predictions], names: list[str] | None = None) -> Iterator[Predictions]:
     """Batches of later files, with the columns of the first."""
-    names = None
     for batch in batches:
         if list(batch.names) != (names := names or list(batch.names)):
             places = [find_name(batch.names, name) for name in names]
@@ -82,9 +108,12 @@ def _alike(batches: Iterable[Predictions]) -> Iterator[Predictions]:
         yield batch
 
 
-def write_csv(file: BinaryIO, batches: Iterable[Predictions]) -> None:
-    for number, batch in enumerate(_alike(batches)):
-        if not number:
+def write_csv(
+    file: BinaryIO, batches: Iterable[Predictions], under: list[str] | None = None
+) -> None:
+    """``under`` is the header, if that has been written."""
+    for number, batch in enumerate(_alike(batches, under)):
+        if not (number or under):
             file.write(csv_lines([[name] for name in (*batch.names, *_ADDED)]))
         file.write(csv_lines([*batch.columns, *batch.added()]))
 

@@ -11,29 +11,35 @@ from tallybayes.sources.batch import ROW_CHARACTERS, Batch, check_width
 from tallybayes.sources.source import Source
 
 _ROWS_AT_ONCE = 4096
+_WINDOW_ROWS, _WINDOW_BYTES = 1 << 20, 1 << 25
 
 
 class Parquet(NamedTuple):
     names: Sequence[str]
-    rows: range
+    height: int
+    rows: range  # those to read
     has_header: bool = True
 
     @classmethod
     def of(cls, source: Source) -> "Parquet":
         with _scanned(source) as table:
             check_width(source.name, len(names := table.collect_schema().names()))
-            return cls(names, range(table.select(pl.len()).collect().item()))
+            height = table.select(pl.len()).collect().item()
+            return cls(names, height, range(height))
 
     def batches(
         self, source: Source, needed: Sequence[str], whole: bool, size: int
     ) -> Iterator[Batch]:
         names, done = self.names if whole else needed, self.rows.start
-        with _scanned(source) as table:
-            table = table.select(pl.nth(list(map(self.names.index, names))))
-            for frame in _frames(table.slice(done, len(self.rows)), size):
-                numbers = range(done + 1, (done := done + frame.height) + 1)
-                fraction = (done - self.rows.start) / len(self.rows)
-                yield Batch(source.name, names, frame.get_columns(), numbers, "row", fraction)
+        # Polars reads far ahead and keeps what it has read mapped, so each scan gets a window.
+        step = min(_WINDOW_ROWS, max(_ROWS_AT_ONCE, _WINDOW_BYTES * self.height // source.size))
+        for start in range(done, self.rows.stop, step):
+            with _scanned(source) as table:
+                table = table.select(pl.nth(list(map(self.names.index, names))))
+                for frame in _frames(table.slice(start, min(step, self.rows.stop - start)), size):
+                    numbers = range(done + 1, (done := done + frame.height) + 1)
+                    fraction = (done - self.rows.start) / len(self.rows)
+                    yield Batch(source.name, names, frame.get_columns(), numbers, "row", fraction)
 
 
 @contextmanager

@@ -54,6 +54,10 @@ class DataFile:
         if is_empty:
             yield Batch(self.name, self.names, [[] for _ in self.names], [], "row", 1.0)
 
+    def restrict(self, rows: range) -> None:
+        """Read only these rows of a Parquet file."""
+        self.reader = self.reader._replace(rows=rows)  # type: ignore[union-attr, call-arg]
+
     def preview(self) -> Batch:
         with closing(self.batches((), whole=True, size=_PREVIEW_CHARACTERS)) as batches:
             return next(batches)
@@ -75,6 +79,18 @@ def expanded(paths: Iterable[str]) -> Iterator[str]:
             yield from (os.path.join(path, file) for file in files)
         else:
             yield path
+
+
+def parquet_rows(path: str) -> int:
+    """0 for a file of another format, which cannot be read in parts."""
+    if os.path.isdir(path):
+        return 0
+    with open_source(path) as source:
+        if source.start(len(_PARQUET_SIGNATURE)) != _PARQUET_SIGNATURE:
+            return 0
+        from tallybayes.sources.parquet import Parquet
+
+        return len(Parquet.of(source).rows)
 
 
 def read_lines(path: str) -> list[str]:

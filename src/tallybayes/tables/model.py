@@ -64,7 +64,10 @@ class TableModel:
         return self._with(self.counts.under(union(self.classes, classes)))
 
     def learn(self, batches: Iterable[TableExamples], n_jobs: int | None = None) -> "TableModel":
-        model = self._with(self.counts.plus(count_all(self.spec, batches, n_jobs)))
+        return self.plus(count_all(self.spec, batches, n_jobs))
+
+    def plus(self, counts: TableCounts) -> "TableModel":
+        model = self._with(self.counts.plus(counts))
         first, before, after = self.spec.rows, self.counts.documents, model.counts.documents
         is_small = self.spec.depends_on_rows and first < _ENOUGH_ROWS
         if is_small and before <= _OUTGROWN * first < after:
@@ -77,6 +80,8 @@ class TableModel:
         return model
 
     def unlearn(self, batches: Iterable[TableExamples], n_jobs: int | None = None) -> "TableModel":
+        if any(text.is_pruned for text in self.counts.texts):
+            raise Error("a model that has dropped features cannot unlearn: fit it again")
         return self._with(self.counts.minus(count_all(self.spec, batches, n_jobs)))
 
     @classmethod

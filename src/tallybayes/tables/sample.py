@@ -70,8 +70,6 @@ class Sample(NamedTuple):
     def of(cls, batches: Iterable[TableExamples], n_jobs: int | None) -> "Sample | None":
         parts: list[Sample] = []
         for batch in batches:
-            if parts:
-                batch = batch.like(parts[0].examples)
             for piece in batch.pieces():
                 parts.append(cls(piece, float(piece.weights.sum()), len(piece.labels)))
                 if sum(len(part.examples.labels) for part in parts) > 2 * _size(batch.inputs):
@@ -80,6 +78,7 @@ class Sample(NamedTuple):
 
     @classmethod
     def merge(cls, parts: Sequence["Sample"], n_jobs: int | None) -> "Sample":
+        parts = _alike(parts)
         total, offered = sum(part.total for part in parts), sum(part.offered for part in parts)
         if offered <= (size := _size(parts[0].examples.inputs)):
             return cls(TableExamples.join([part.examples for part in parts]), total, offered)
@@ -120,6 +119,19 @@ class Sample(NamedTuple):
     def chances(self) -> Array:
         """By class: the chance that a row had of being picked."""
         return np.array([self.bounds.get(label, _ALL) / _ALL for label in self.examples.classes])
+
+
+def _alike(parts: Sequence[Sample]) -> list[Sample]:
+    """With the same columns: the first part's, or for records, those of all."""
+    tables = [part.examples.inputs for part in parts]
+    names, is_named = tables[0].names, tables[0].is_named
+    if tables[0].is_sparse:
+        names = tuple(dict.fromkeys(name for table in tables for name in table.names))
+    matched = (table.matched(names, range(len(names)), is_named) for table in tables)
+    return [
+        part._replace(examples=part.examples._replace(inputs=table))
+        for part, table in zip(parts, matched, strict=True)
+    ]
 
 
 def _size(table: Table) -> int:

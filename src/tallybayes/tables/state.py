@@ -8,7 +8,7 @@ import numpy as np
 from tallybayes.core.arrays import Array
 from tallybayes.core.errors import Error
 from tallybayes.core.labels import Classes, places, union
-from tallybayes.core.limits import MAX_TABLE_ROWS
+from tallybayes.core.limits import FEATURE_BUDGET, MAX_TABLE_ROWS
 from tallybayes.core.threads import one_blas_thread
 from tallybayes.tables.data.examples import TableExamples
 from tallybayes.tables.encoding import Encoded, Strays
@@ -18,6 +18,7 @@ from tallybayes.tables.members.gaussians import Products
 from tallybayes.tables.members.rare import RareCounts
 from tallybayes.tables.members.texts import count_texts
 from tallybayes.tables.spec import TableSpec
+from tallybayes.text.pruning import within_budget
 from tallybayes.text.state import TextCounts
 
 
@@ -58,7 +59,7 @@ class TableCounts(NamedTuple):
             return self if self.classes else other
         classes = union(self.classes, other.classes)
         left, right = self.under(classes), other.under(classes)
-        texts = tuple(a.plus(b) for a, b in zip(left.texts, right.texts, strict=True))
+        texts = tuple(map(_text_sum, left.texts, right.texts))
         return left._combined(right, 1, left.cells + right.cells)._replace(texts=texts)
 
     def minus(self, other: "TableCounts", *, keep_classes: bool = False) -> "TableCounts":
@@ -159,10 +160,14 @@ def add_encoded(
         (),
     )
     texts = (
-        before.plus(count_texts(cells, classes, labels, weights, n_jobs))
+        _text_sum(before, count_texts(cells, classes, labels, weights, n_jobs))
         for before, cells in zip(total.texts, rows.texts, strict=True)
     )
     return total._combined(more, 1, total.cells)._replace(texts=tuple(texts))
+
+
+def _text_sum(left: TextCounts, right: TextCounts) -> TextCounts:
+    return within_budget(left.plus(right), FEATURE_BUDGET)
 
 
 def _count_numbers(

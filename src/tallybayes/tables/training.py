@@ -44,20 +44,34 @@ def fit(
 
     ``ahead`` lists classes that may have no rows yet.
     """
-    sample = Sample.of(read(), n_jobs)
+
+    def count(spec: TableSpec) -> tuple[TableCounts, Strays]:
+        strays: Strays = {}
+        return count_all(spec, read(), n_jobs, strays), strays
+
+    return fit_sample(settings, Sample.of(read(), n_jobs), count, n_jobs, ahead)
+
+
+def fit_sample(
+    settings: Settings,
+    sample: Sample | None,
+    count: Callable[[TableSpec], tuple[TableCounts, Strays]],
+    n_jobs: int | None,
+    ahead: Classes = (),
+) -> TableModel:
+    """``count`` counts all the rows under a spec, here or on a cluster."""
     if not (sample and sample.total):
         raise Error("there are no rows to learn from, or their weights are all zero")
     if sample.total < _LIGHT * sample.offered:
         log.warning("Sample weights count as rows, and these are tiny: scale their mean to 1.")
-    spec, rows = freeze_spec(settings, sample, n_jobs)
+    spec, rows = _freeze_spec(settings, sample, n_jobs)
     if sample.is_whole:
         counts = add_encoded(spec, TableCounts.empty(spec), sample.examples, rows, n_jobs)
     else:
-        strays: Strays = {}
-        counts = count_all(spec, read(), n_jobs, strays)
-        spec = with_words(spec, strays)
+        counts, strays = count(spec)
+        spec = _with_words(spec, strays)
     counts = counts.under(union(counts.classes, ahead))
-    return finish(spec, counts, sample, rows if sample.is_whole else None, n_jobs)
+    return _finish(spec, counts, sample, rows if sample.is_whole else None, n_jobs)
 
 
 def recalibrate(
@@ -73,7 +87,7 @@ def recalibrate(
     return weigh(model, sample, model.encode(sample.examples.inputs, n_jobs), False, n_jobs)
 
 
-def freeze_spec(
+def _freeze_spec(
     settings: Settings, sample: Sample, n_jobs: int | None
 ) -> tuple[TableSpec, Encoded]:
     """The spec, and the sample as it encodes it."""
@@ -99,7 +113,7 @@ def freeze_spec(
     return spec, rows
 
 
-def with_words(spec: TableSpec, strays: Strays) -> TableSpec:
+def _with_words(spec: TableSpec, strays: Strays) -> TableSpec:
     """Add the words among numbers that the sample did not have."""
     columns = list(spec.columns)
     for place, column in enumerate(columns):
@@ -109,7 +123,7 @@ def with_words(spec: TableSpec, strays: Strays) -> TableSpec:
     return replace(spec, columns=tuple(columns)) if any(strays.values()) else spec
 
 
-def finish(
+def _finish(
     spec: TableSpec, counts: TableCounts, sample: Sample, rows: Encoded | None, n_jobs: int | None
 ) -> TableModel:
     """Fit what does not add up. ``rows`` is the encoded sample, if it has every category."""

@@ -10,6 +10,7 @@ from tallybayes.core.kernels import kernel, u64
 from tallybayes.core.tally import Tally
 from tallybayes.core.threads import parallel_map
 from tallybayes.text.examples import Examples
+from tallybayes.text.pruning import within_budget
 from tallybayes.text.spec import TextSpec
 from tallybayes.text.state import UNIT, TextCounts, check_volume
 from tallybayes.tokens.chunks import chunks_of
@@ -69,16 +70,21 @@ def document_amounts(lengths: Array) -> Array:
     return np.where(lengths, np.rint(UNIT / (root * np.sqrt(root))), 0)
 
 
-def add_all(parts: Iterable[TextCounts]) -> TextCounts:
-    """Sum counts in a balanced tree, so that a long stream is not re-read at every batch."""
+def add_all(parts: Iterable[TextCounts], budget: int | None = None) -> TextCounts:
+    """Sum counts in a balanced tree, so that a long stream is not re-read at every batch.
+
+    With a ``budget``, the sum has at most that many features, and twice as many on the way.
+    """
     stack = [TextCounts.empty()]
     for part in parts:
         stack.append(part)
         while len(stack) > 1 and 2 * stack[-1].cells.size >= stack[-2].cells.size:
             stack[-2:] = [stack[-2].plus(stack[-1])]
+            if budget and len(stack) == 1:
+                stack[0] = within_budget(stack[0], budget)
     while len(stack) > 1:
         stack[-2:] = [stack[-2].plus(stack[-1])]
-    return stack[0]
+    return within_budget(stack[0], budget) if budget else stack[0]
 
 
 def _whole(values: Array) -> Array:

@@ -125,7 +125,8 @@ def _leave_out(
                 other = ratios.classes[u64(cell)]
                 is_own = other == label
                 scale = own_scales[row] if is_own else scales[other]
-                x = (counts[u64(cell)] - is_own * amounts[row]) * scale
+                # A feature that was pruned, and met again, may have less than the row gave it.
+                x = max(counts[u64(cell)] - is_own * amounts[row], 0) * scale
                 own += is_own * x
                 total += x
                 squares += x * x

@@ -13,11 +13,13 @@ from tallybayes.core.calibration import MAX_SCORES, Calibration, HeldOut, calibr
 from tallybayes.core.columns import Columns
 from tallybayes.core.errors import Error
 from tallybayes.core.labels import Classes, places, union
+from tallybayes.core.parameters import whole_number
 from tallybayes.core.probabilities import in_parts, log_prior_of, log_shares, prior_shares, softmax
 from tallybayes.core.threads import parallel_map
 from tallybayes.text.counting import add_all, count_batch
 from tallybayes.text.evidence import Evidence
 from tallybayes.text.examples import Examples
+from tallybayes.text.pruning import cells_for, commonest, within_budget
 from tallybayes.text.refinement import Refinement
 from tallybayes.text.scorer import Blend, Scorer, Scores
 from tallybayes.text.spec import TextSpec
@@ -71,17 +73,31 @@ class TextModel:
 
     def learn(self, batches: Iterable[Examples], n_jobs: int | None = None) -> "TextModel":
         self._refuse_if_refined("learn")
-        return self._with(self.counts.plus(self._count(batches, n_jobs)))
+        return self.plus(self._count(batches, self.spec.budget, n_jobs))
+
+    def plus(self, counts: TextCounts) -> "TextModel":
+        return self._with(within_budget(self.counts.plus(counts), self.spec.budget))
 
     def unlearn(self, batches: Iterable[Examples], n_jobs: int | None = None) -> "TextModel":
         self._refuse_if_refined("unlearn")
+        if self.counts.is_pruned:
+            raise Error("a model that has dropped features cannot unlearn: train it again")
         once = self.spec.counts_once
-        return self._with(self.counts.minus(self._count(batches, n_jobs), once=once))
+        return self._with(self.counts.minus(self._count(batches, None, n_jobs), once=once))
+
+    def shrunk(self, features: int) -> "TextModel":
+        """With only the commonest features, whose weights stay as they are."""
+        used = self.counts.frequent(self.spec.min_count)
+        counts, refinement = commonest(used, whole_number("features", features)), self.refinement
+        if refinement:
+            weights = cells_for(counts.cells.keys, used.cells.keys, refinement.weights)
+            refinement = refinement._replace(weights=weights)
+        return replace(self, counts=counts, refinement=refinement)
 
     @classmethod
     def merge(cls, models: Sequence["TextModel"]) -> "TextModel":
         """The model of all their documents, with their calibrations averaged by documents."""
-        counts = add_all(model.counts for model in models)
+        counts = add_all((model.counts for model in models), models[0].spec.budget)
         parts = [(model.calibration, model.counts.documents) for model in models]
         return replace(models[0]._with(counts), calibration=Calibration.average(parts))
 
@@ -194,9 +210,11 @@ class TextModel:
             lambda rows: finish(scorer.scores(features(texts[rows]))), chunks, n_jobs
         )
 
-    def _count(self, batches: Iterable[Examples], n_jobs: int | None) -> TextCounts:
+    def _count(
+        self, batches: Iterable[Examples], budget: int | None, n_jobs: int | None
+    ) -> TextCounts:
         pieces = (piece for batch in batches for piece in batch.batches())
-        return add_all(count_batch(piece, self.spec, n_jobs)[0] for piece in pieces)
+        return add_all((count_batch(piece, self.spec, n_jobs)[0] for piece in pieces), budget)
 
     def _refuse_if_refined(self, action: str) -> None:
         if self.spec.refine:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from tallybayes.core.errors import Error
+from tallybayes.core.limits import FEATURE_BUDGET
 from tallybayes.core.parameters import choice, flag, whole_number
 from tallybayes.core.probabilities import Prior, read_prior
 from tallybayes.text.textbook.spec import TEXTBOOK_MODELS, Textbook
@@ -24,6 +25,7 @@ class TextSpec:
     class_prior: Prior | None
     min_count: int
     textbook: Textbook | None
+    max_features: int | None = None
 
     @classmethod
     def checked(
@@ -37,12 +39,15 @@ class TextSpec:
         stop_words: Any = None,
         class_prior: Any = None,
         min_count: Any = 1,
+        max_features: Any = None,
         **textbook: Any,
     ) -> "TextSpec":
         """Build one from parameters as a user gave them."""
         choice("model", model, MODELS)
         if model != "auto" and refine:
             raise Error(f"refine is for model='auto', not {model!r}")
+        if refine and max_features is not None:
+            raise Error("max_features cannot be used with refine: shrink the finished model")
         return cls(
             model,
             flag("refine", refine),
@@ -51,6 +56,7 @@ class TextSpec:
             None if class_prior is None else read_prior(class_prior),
             whole_number("min_count", min_count),
             Textbook.checked(model, textbook),
+            None if max_features is None else whole_number("max_features", max_features),
         )
 
     def parameters(self) -> Mapping[str, Any]:
@@ -64,8 +70,13 @@ class TextSpec:
             "stop_words": list(self.tokenizer.stop_words) or None,
             "class_prior": self.class_prior,
             "min_count": self.min_count,
+            **({"max_features": self.max_features} if self.max_features else {}),
             **(self.textbook.parameters() if self.textbook else {}),
         }
+
+    @property
+    def budget(self) -> int:
+        return self.max_features or FEATURE_BUDGET
 
     @cached_property
     def counted_features(self) -> FeatureKind:
@@ -104,9 +115,9 @@ class TextSpec:
         return (1.0,) if self.textbook else (2.0, 2.0) if self.refine else (4.4,)
 
     def check_same(self, other: "TextSpec") -> None:
-        """Counts can be pooled only under the same settings. How to calibrate is not one."""
+        """Counts can be pooled only under the same settings. Calibration and budget aside."""
         theirs = other.parameters()
         for name, value in self.parameters().items():
-            if name != "calibrate" and value != theirs.get(name):
+            if name not in ("calibrate", "max_features") and value != theirs.get(name):
                 shown = "" if name == "stop_words" else f" ({value!r} and {theirs[name]!r})"
                 raise Error(f"the models differ in {name}{shown}")

@@ -50,6 +50,16 @@ class TextCounts(NamedTuple):
     def documents(self) -> float:
         return float(self.class_documents.sum())
 
+    @property
+    def features(self) -> int:
+        keys = self.cells.keys
+        return int(np.count_nonzero(keys[1:] != keys[:-1])) + bool(len(keys))
+
+    @property
+    def is_pruned(self) -> bool:
+        """Whether features have been dropped, which leaves the totals as they were."""
+        return bool(self.cells.values.sum() != self.totals.volumes.sum())
+
     def plus(self, other: "TextCounts") -> "TextCounts":
         if not (self.classes and other.classes):
             return self if self.classes else other
@@ -73,6 +83,8 @@ class TextCounts(NamedTuple):
         other = other._under(self.classes)
         totals = Totals(*np.subtract(self.totals, other.totals))
         cells = self.cells.plus(other.cells, sign=-1)
+        if self.is_pruned:  # only roughly, then, as for calibrating
+            cells = cells.select(cells.values > 0)
         impossible = (np.array(totals) < 0).any(axis=0) | (totals.amounts > 0) & (
             totals.documents == 0
         )
@@ -81,7 +93,7 @@ class TextCounts(NamedTuple):
         impossible[
             cells.classes[(cells.values < 0) | (cells.values > totals.amounts[cells.classes])]
         ] = True
-        if impossible.any():
+        if impossible.any() and not self.is_pruned:
             label = self.classes[impossible.argmax()]
             raise Error(f"cannot unlearn: not all of these texts were learned as {label!r}")
         kept = (totals.documents > 0) | (other.totals.documents == 0) | keep_classes

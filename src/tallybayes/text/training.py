@@ -28,11 +28,8 @@ def fit(spec: TextSpec, batches: Iterable[Examples], n_jobs: int | None = None) 
     """Train in one pass. Unless the model is refined, only one batch is held at a time."""
     pieces = (piece for batch in batches for piece in batch.batches())
     if spec.refine:
-        model = _fit_refined(spec, pieces, n_jobs)
-    else:
-        model = finish(spec, *count_and_sample(spec, pieces, n_jobs), n_jobs)
-    _ = model.log_prior  # a class_prior that does not suit the classes fails now, not on first use
-    return model
+        return _fit_refined(spec, pieces, n_jobs)
+    return finish(spec, *count_and_sample(spec, pieces, n_jobs), n_jobs)
 
 
 def recalibrate(model: TextModel, batches: Iterable[Examples], n_jobs: int | None) -> TextModel:
@@ -56,7 +53,7 @@ def count_and_sample(
                 samples[:] = [Sample.merge([*samples, Sample.of(batch, rows)])]
             yield counts
 
-    return add_all(count_each()), samples
+    return add_all(count_each(), spec.budget), samples
 
 
 def finish(
@@ -64,6 +61,7 @@ def finish(
 ) -> TextModel:
     """The model of these counts, calibrated on the samples of their rows."""
     model = _model_of(spec, counts)
+    _ = model.log_prior  # a class_prior that does not suit the classes fails now, not on first use
     if not samples:
         return model
     rows = (_held_out_in_turn if spec.textbook else _left_out)(model, Sample.merge(samples), n_jobs)
@@ -135,6 +133,7 @@ def _fit_refined(spec: TextSpec, batches: Iterable[Examples], n_jobs: int | None
         if sum(len(part.labels) for part in held_out) >= ENOUGH_ROWS:
             break
     model = refined(counts, examples)
+    _ = model.log_prior
     return model.calibrated_on(HeldOut.join(held_out)) if held_out else model
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tallybayes.core.arrays import Array, offsets_of
+from tallybayes.core.arrays import Array, is_among, offsets_of
 from tallybayes.tokens import characters
 from tallybayes.tokens.features import STEM_LETTERS
 from tallybayes.tokens.keys import (
@@ -22,6 +22,15 @@ from tallybayes.tokens.tokenizer import Tokenizer
 from tallybayes.tokens.vocabulary import MAX_LETTERS, Vocabulary
 
 _MARKS = {START: "<s>", END: "</s>"}
+
+
+def spelling_for(features: Array, vocabulary: Vocabulary) -> Vocabulary:
+    """The words among some sorted keys, and one word for each stem among them."""
+    words, stems = _stems_of(vocabulary)
+    stems, firsts = np.unique(stems, return_index=True)
+    is_needed = is_among(vocabulary.keys, features)
+    is_needed[words[firsts[is_among(stems, features)]]] = True
+    return vocabulary.among(vocabulary.keys[is_needed])
 
 
 class Speller:
@@ -72,10 +81,16 @@ class Speller:
 
     @cached_property
     def _stems(self) -> tuple[Array, Array]:
-        words = np.flatnonzero(self._vocabulary.lengths >= STEM_LETTERS)
-        # The hash functions work on whole arrays as well as on numbers.
-        states: Array | int = EMPTY_HASH
-        for letter in range(STEM_LETTERS):
-            codes = self._vocabulary.letters[self._offsets[words] + letter].astype(np.uint64)
-            states = with_letter(states, codes)  # type: ignore[arg-type]
-        return words, np.asarray(stem_key(states))  # type: ignore[arg-type]
+        return _stems_of(self._vocabulary)
+
+
+def _stems_of(vocabulary: Vocabulary) -> tuple[Array, Array]:
+    """The words that have a stem, and its key."""
+    words = np.flatnonzero(vocabulary.lengths >= STEM_LETTERS)
+    starts = offsets_of(vocabulary.lengths)[words]
+    # The hash functions work on whole arrays as well as on numbers.
+    states: Array | int = EMPTY_HASH
+    for letter in range(STEM_LETTERS):
+        codes = vocabulary.letters[starts + letter].astype(np.uint64)
+        states = with_letter(states, codes)  # type: ignore[arg-type]
+    return words, np.asarray(stem_key(states))  # type: ignore[arg-type]

@@ -12,12 +12,11 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from tallybayes import __version__, models
-from tallybayes.core.decisions import decide
 from tallybayes.core.errors import Error
 from tallybayes.core.limits import MAX_EXPLAINED_ROWS, MAX_HELD_BYTES, MAX_REQUEST_BYTES
 from tallybayes.models import Model
 from tallybayes.outputs.csv_fields import encoded
-from tallybayes.outputs.predictions import Predictions, by_class
+from tallybayes.outputs.predictions import Deciding
 from tallybayes.servers.http import page
 from tallybayes.servers.http.current import Current
 from tallybayes.servers.http.requests import inputs_of, is_single, parse
@@ -97,9 +96,8 @@ class Service:
     def _predictions(self, model: Model, body: bytes) -> Response:
         fields, classes = parse(body), model.classes
         probabilities = model.probabilities(inputs_of(model, fields), self._n_jobs)
-        costs = by_class(fields.get("costs"), classes)
-        choices = decide(probabilities, classes, costs, fields.get("min_confidence"))
-        rows = Predictions((), (), classes, probabilities, choices).as_json("")
+        deciding = Deciding(fields.get("costs"), fields.get("min_confidence"))
+        rows = deciding.of((), (), classes, probabilities).as_json("")
         return _json(f'{{"predictions": [{", ".join(rows)}]}}')
 
 

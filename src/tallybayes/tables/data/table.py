@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,16 @@ class Table:
             join_cells([part.cells(place) for part in parts])
             for place in range(len(parts[0].names))
         ]
-        return cls(parts[0].names, columns, sum(map(len, parts)), parts[0].is_named)
+        return cls(
+            parts[0].names, columns, sum(map(len, parts)), parts[0].is_named, parts[0].is_sparse
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Only the cells, and not what they were read from.
+        columns = list(map(self.cells, range(len(self.names))))
+        flags = self.is_named, self.is_sparse, self.is_file
+        place = self.place if isinstance(self.place, partial) else _by_number
+        return Table, (self.names, columns, self.size, *flags, place)
 
     def __len__(self) -> int:
         return self.size

@@ -1,0 +1,1 @@
+"""Training and predicting on Dask, with the same counting and merging as on one machine."""

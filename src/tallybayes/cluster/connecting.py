@@ -1,0 +1,60 @@
+"""A command's connection to a scheduler, whose failures are one line."""
+
+import logging
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+
+from distributed import Client, KilledWorker
+from distributed.comm import CommClosedError
+
+from tallybayes import __version__
+from tallybayes.core.errors import Error
+
+_SECONDS_TO_CONNECT = 5
+_SECONDS_FOR_A_WORKER = 60
+
+log = logging.getLogger("tallybayes")
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Client]:
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    warnings.filterwarnings("ignore", module="distributed")
+    try:
+        client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+    except (OSError, ValueError) as error:
+        cause = str(error.__cause__ or error).rpartition(": ")[2]
+        raise Error(f"cannot reach a Dask scheduler at {address}: {cause}") from None
+    try:
+        _check_workers(client, address)
+        yield client
+    except KilledWorker as error:
+        part = error.task[-1] if isinstance(error.task, tuple) else "merging counts"
+        raise Error(
+            f"{part}: every worker that tried this died, perhaps for lack of memory"
+        ) from None
+    except (CancelledError, CommClosedError):
+        raise Error(f"the Dask scheduler at {address} was lost, or cancelled the job") from None
+    finally:
+        client.close(timeout=_SECONDS_TO_CONNECT)
+
+
+def _check_workers(client: Client, address: str) -> None:
+    def version() -> str:  # sent as code, since tallybayes may be what is missing
+        try:
+            return f"tallybayes {__import__('tallybayes').__version__}"
+        except ImportError:
+            return "no tallybayes"
+
+    if not client.nthreads():
+        log.warning("Waiting for the scheduler at %s to have a worker.", address)
+        try:
+            client.wait_for_workers(1, _SECONDS_FOR_A_WORKER)
+        except TimeoutError:
+            raise Error(f"the Dask scheduler at {address} has no workers") from None
+    found = {f"the worker at {worker}": has for worker, has in client.run(version).items()}
+    for name, has in (found | {"the scheduler": client.run_on_scheduler(version)}).items():
+        if has != f"tallybayes {__version__}":
+            raise Error(f"{name} has {has}, and this machine has {__version__}")

@@ -1,0 +1,144 @@
+"""The commands' work on a cluster. Workers open the files themselves, under the same paths."""
+
+import io
+import os
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any, BinaryIO
+from uuid import uuid4
+
+import dask
+from distributed import Client
+
+from tallybayes import __version__
+from tallybayes.cluster.training import Job, check_version
+from tallybayes.core.columns import plain_name
+from tallybayes.core.errors import Error
+from tallybayes.core.labels import Classes
+from tallybayes.datasets.dataset import Advance, DataOptions, Dataset, Part
+from tallybayes.datasets.roles import Roles
+from tallybayes.models import Labelled, Model
+from tallybayes.outputs.predictions import WRITERS, Deciding, write_csv
+from tallybayes.sources.cells import LabelReader
+from tallybayes.sources.reading import parquet_rows
+
+# A Parquet file is cut into a few parts for each thread: enough to share the work evenly, while
+# each is worth its merge. Parts to predict are smaller, since their output is held whole.
+_PARTS_PER_THREAD = 3
+_FEWEST_BYTES = 1 << 20
+_MOST_BYTES_TO_COUNT, _MOST_BYTES_TO_PREDICT = 256 << 20, 8 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class FilePart:
+    path: str
+    rows: range | None  # of a Parquet file
+    options: DataOptions
+    roles: Roles
+    classes: Classes = ()  # so that every part reads labels with one type and spelling
+
+    def __str__(self) -> str:
+        rows = self.rows
+        return self.path if rows is None else f"{self.path}, rows {rows.start + 1} to {rows.stop}"
+
+    def __call__(self, seen: Counter[tuple[str, str]]) -> Iterator[Labelled]:
+        with Dataset([self.path], self.options) as dataset:
+            for batch, examples in self.open(dataset, True).labelled(LabelReader(self.classes)):
+                seen[self.path, "rows"] += len(batch.numbers)
+                seen[self.path, "kept"] += len(examples.labels)
+                if len(examples.labels):
+                    yield examples
+
+    def open(self, dataset: Dataset, is_labelled: bool) -> Part:
+        (part,) = dataset.parts(self.roles, is_labelled)
+        if self.rows is not None:
+            part.file.restrict(self.rows)
+        return part
+
+
+def train(
+    client: Client, dataset: Dataset, roles: Roles, classes: Classes, work: Callable[[Job], Model]
+) -> Model:
+    """Do ``work`` on a job that has the labelled rows of ``dataset``."""
+    parts = _parts(client, dataset, roles, _MOST_BYTES_TO_COUNT)
+    seeds = classes or dataset.first_classes(roles)
+    while True:
+        sources = [
+            (str(part), dask.delayed(replace(part, classes=seeds), traverse=False))
+            for part in parts
+        ]
+        job = Job(sources, lambda root: client.compute(root).result())
+        model = work(job)
+        # A label that the first rows lack may be spelled one way here and another there.
+        new = [label for label in model.classes if isinstance(label, str) and label not in seeds]
+        if len(spellings := {plain_name(label): label for label in reversed(new)}) == len(new):
+            break
+        seeds = (*seeds, *spellings.values())
+    for path in dict.fromkeys(part.path for part in parts):
+        dataset.account(path, job.seen[path, "rows"], job.seen[path, "kept"])
+    return model
+
+
+def predict(
+    client: Client,
+    dataset: Dataset,
+    model: Model,
+    deciding: Deciding,
+    form: str,
+    file: BinaryIO,
+    advance: Advance,
+) -> None:
+    """Write predictions in order, with only a few parts' waiting."""
+    if form == "xlsx":
+        raise Error("a cluster writes CSV or JSON Lines, not a workbook")
+    roles, run = dataset.options.roles_for(model), uuid4().hex
+    parts = _parts(client, dataset, roles, _MOST_BYTES_TO_PREDICT)
+    names = list(next(dataset.parts(roles, False)).file.names)
+    shared = client.compute(dask.delayed(model, traverse=False))
+    waiting: deque[Any] = deque()
+    ahead, done = 2 * sum(client.nthreads().values()), 0
+    for number, part in enumerate(parts):
+        task = __version__, shared, deciding, part, form, names if number else None
+        waiting.append(client.submit(_predict, *task, key=(f"predict-{run}", number, str(part))))
+        while waiting and (len(waiting) > ahead or number == len(parts) - 1):
+            file.write(waiting.popleft().result())
+            advance((done := done + 1) / len(parts))
+
+
+def _predict(
+    version: str,
+    model: Model,
+    deciding: Deciding,
+    part: FilePart,
+    form: str,
+    names: list[str] | None,
+) -> bytes:
+    check_version(version)
+    with Dataset([part.path], part.options) as dataset, io.BytesIO() as output:
+        batches = deciding.of_batches(model, part.open(dataset, False).unlabelled(), 1)
+        if form == "csv":
+            write_csv(output, batches, names)
+        else:
+            WRITERS[form](output, batches)
+        return output.getvalue()
+
+
+def _parts(client: Client, dataset: Dataset, roles: Roles, most_bytes: int) -> list[FilePart]:
+    for path in dataset.paths:
+        if path == "-" or (os.stat(path) and not (os.path.isfile(path) or os.path.isdir(path))):
+            raise Error(f"{path}: workers read files by their paths, and cannot read a pipe")
+    total, threads = sum(map(os.path.getsize, dataset.paths)), sum(client.nthreads().values())
+    size = min(max(total / (_PARTS_PER_THREAD * max(1, threads)), _FEWEST_BYTES), most_bytes)
+    parts = []
+    for path in map(os.path.abspath, dataset.paths):
+        count = round(os.path.getsize(path) / size)
+        if count > 1 and (rows := parquet_rows(path)):
+            cuts = sorted({rows * number // count for number in range(count + 1)})
+            parts += [
+                FilePart(path, range(*pair), dataset.options, roles) for pair in pairwise(cuts)
+            ]
+        else:
+            parts.append(FilePart(path, None, dataset.options, roles))
+    return parts

@@ -1,0 +1,160 @@
+"""A real scheduler and two worker processes, on loopback."""
+
+import os
+import signal
+import socket
+import subprocess
+import threading
+import time
+
+import dask.bag
+import dask.dataframe
+import numpy as np
+import polars as pl
+import pytest
+
+import tallybayes as tb
+from benchmarks.clusters import cluster
+from tests.support import COMMAND, CUSTOMERS, file_bytes, invoke, refusal, spawn, synthetic
+
+pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning")
+
+
+@pytest.fixture(scope="module")
+def client():
+    with cluster(2) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cluster")
+    texts, labels = synthetic(20_000, words=60)
+    corpus = pl.DataFrame({"label": [None, *labels[1:]], "text": texts})
+    corpus.write_parquet(folder / "text.parquet", compression="uncompressed", row_group_size=3000)
+    random, rows = np.random.default_rng(0), 120_000
+    y = random.integers(0, 3, rows)
+    columns = {name: random.normal(y * 0.3) for name in "abcd"}
+    columns["shop"] = [f"s{number}" for number in random.integers(0, 500 + 50 * y)]
+    pl.DataFrame(columns | {"label": y}).write_parquet(folder / "table.parquet")
+    return folder
+
+
+def on(client):
+    return "--scheduler", client.scheduler.address
+
+
+@pytest.mark.parametrize("name", ["text", "table"])
+def test_commands_give_what_one_machine_does(name, client, files, tmp_path):
+    data, here, there = files / f"{name}.parquet", tmp_path / "here", tmp_path / "there"
+    notices = invoke("train", data, "-o", here).stderr
+    found = invoke("train", data, "-o", there, *on(client)).stderr
+    assert there.read_bytes() == here.read_bytes()
+    assert set(notices.replace("here", "there").splitlines()) <= set(found.splitlines())
+    invoke("train", data, "-o", there, "--like", here, *on(client))
+    assert there.read_bytes() == here.read_bytes()
+    for form in ("csv", "jsonl"):
+        command = "predict", here, data, "--format", form
+        assert invoke(*command, *on(client)).stdout_bytes == invoke(*command).stdout_bytes
+
+
+def test_a_label_is_one_class_however_the_parts_spell_it(client, tmp_path):
+    for name, label in zip("abc", ("ham", "Spam", "spam"), strict=True):
+        (tmp_path / f"{name}.csv").write_text(f"label,text\n{label},hello {name}\n")
+    invoke("train", tmp_path, "-o", model := tmp_path / ".model", *on(client))
+    assert tb.load(model).classes_.tolist() == ["Spam", "ham"]
+
+
+def test_a_worker_that_is_killed_loses_nothing_and_counts_nothing_twice(client, files, tmp_path):
+    data, killed = [files / "text.parquet"] * 12, []
+
+    def kill_one():
+        while not (killed or is_done.is_set()):
+            busy = [
+                address
+                for address, keys in client.has_what().items()
+                if any("read-" in str(key) for key in keys)
+            ]
+            if busy:
+                killed.append(pids[busy[0]])
+                os.kill(killed[0], signal.SIGKILL)
+            time.sleep(0.005)
+
+    pids, is_done = client.run(os.getpid), threading.Event()
+    (killer := threading.Thread(target=kill_one)).start()
+    try:
+        spawn(*COMMAND, "train", *data, "-o", tmp_path / "there", *on(client))
+    finally:
+        is_done.set()
+        killer.join()
+    invoke("train", *data, "-o", tmp_path / "here")
+    assert killed
+    assert (tmp_path / "there").read_bytes() == (tmp_path / "here").read_bytes()
+    client.add_workers(1)
+
+
+def test_an_interrupted_run_leaves_the_old_model(client, files, tmp_path):
+    (model := tmp_path / "model").write_bytes(b"old")
+    command = [*COMMAND, "train", *[files / "text.parquet"] * 200, "-o", model, *on(client)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        while process.poll() is None and not any(client.processing().values()):
+            time.sleep(0.01)
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.communicate(timeout=60)[1]
+    assert (process.returncode, model.read_bytes()) == (1, b"old")
+
+
+def test_faults_get_one_line(client, files, tmp_path, monkeypatch):
+    good, model = files / "text.parquet", tmp_path / "model"
+    (bad := tmp_path / "bad.csv").write_text("label,text\n1,fine\n2,one,too many\n")
+
+    def cause(*arguments):
+        return refusal("train", *arguments, "-o", model)
+
+    assert f"{bad}, line 3" in cause(good, bad, *on(client))
+    assert "--refine" in cause(good, "--refine", *on(client))
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        monkeypatch.setattr("tallybayes.cluster.connecting._SECONDS_TO_CONNECT", 1)
+        assert "cannot reach" in cause(good, "--scheduler", f"127.0.0.1:{unused.getsockname()[1]}")
+    worker = list(client.nthreads())[:1]
+    client.run(lambda: setattr(__import__("tallybayes"), "__version__", "0.0.1"), workers=worker)
+    try:
+        assert f"{worker[0]} has tallybayes 0.0.1" in cause(good, *on(client))
+    finally:
+        client.run(
+            lambda right: setattr(__import__("tallybayes"), "__version__", right), tb.__version__
+        )
+    assert not model.exists()
+
+
+def test_bags_of_texts(client):
+    texts, labels = synthetic(600)
+    X, y = (dask.bag.from_sequence(items, npartitions=5) for items in (texts, labels))
+    whole, found = tb.TextClassifier().fit(texts, labels), tb.TextClassifier().fit(X, y)
+    assert file_bytes(found) == file_bytes(whole)
+    assert found.predict(X).compute() == whole.predict(texts).tolist()
+    assert found.predict_proba(X).compute() == whole.predict_proba(texts).tolist()
+    assert found.score(X, y) == whole.score(texts, labels)
+    assert file_bytes(found.partial_fit(X, y).unlearn(X, y)) == file_bytes(whole)
+    with pytest.raises(tb.Error, match="partition 0: text 0 is of type int"):
+        found.fit(y.map_partitions(list).repartition(1), y.repartition(1))
+    with pytest.raises(tb.Error, match="same partitions"):
+        found.fit(X, labels)
+    with pytest.raises(tb.Error, match="cannot use a cluster"):
+        tb.TextClassifier(refine=True).fit(X, y)
+
+
+def test_data_frames(client):
+    frame = pl.read_csv(CUSTOMERS / "train.csv").to_pandas()
+    parts = dask.dataframe.from_pandas(frame, npartitions=7)
+    whole = tb.TableClassifier().fit(frame, "churned")
+    for X, y in ((parts, "churned"), (parts.drop(columns="churned"), parts["churned"])):
+        assert file_bytes(tb.TableClassifier().fit(X, y)) == file_bytes(whole)
+    assert whole.predict(parts).compute().tolist() == whole.predict(frame).tolist()
+    assert whole.predict_proba(parts)["yes"].compute().to_numpy() == pytest.approx(
+        whole.predict_proba(frame)[:, 1]
+    )
+    notes = tb.TextClassifier().fit(parts["note"], parts["churned"])
+    assert file_bytes(notes) == file_bytes(tb.TextClassifier().fit(frame["note"], frame["churned"]))
+    assert notes.predict(parts["note"]).compute().tolist() == notes.predict(frame["note"]).tolist()
