@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from tallybayes.core.errors import Error
 from tallybayes.core.kernels import Buffer
 from tallybayes.mail.records import BUCKET_SHIFT, BUCKETS, Table
-from tallybayes.mail.verdicts import Settings, Totals
+from tallybayes.mail.verdicts import LABELS, Settings, Totals
 
 VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"TBms")
@@ -55,6 +55,12 @@ class Transaction:
             self.totals = facts
         else:
             self.settings = facts
+
+    def label_of(self, identity: bytes) -> str | None:
+        """What a message has been learned as, if it has."""
+        query = "SELECT label != 0 FROM ledger WHERE identity = ?"
+        row = self.connection.execute(query, (identity,)).fetchone()
+        return LABELS[row[0]] if row else None
 
     def buckets(self, numbers: set[int] | None = None) -> Iterator[tuple[int, bytes]]:
         """These buckets, or all, in order. Empty ones are absent."""
@@ -101,7 +107,7 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
         """Wait for other learners. All that is done is kept, or on any failure none of it."""
-        self._create()
+        create_privately(self.path)
         with self._connection() as connection:
             if not self._is_set_up(connection):
                 os.chmod(self.path, 0o600)  # it may have been an empty file already
@@ -121,12 +127,6 @@ class Store:
         except FileNotFoundError:
             return False
         return True
-
-    def _create(self) -> None:
-        os.makedirs(os.path.dirname(self.path), 0o700, exist_ok=True)
-        # Exclusive, since closing a file that SQLite has open would release its locks.
-        with suppress(FileExistsError):
-            os.close(os.open(os.path.realpath(self.path), os.O_CREAT | os.O_EXCL, 0o600))
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
@@ -153,15 +153,28 @@ class Store:
             ) from None
 
     def _is_set_up(self, connection: sqlite3.Connection) -> bool:
-        application, version, tables = connection.execute(
-            "SELECT *, (SELECT count(*) FROM sqlite_master) "
-            "FROM pragma_application_id, pragma_user_version"
-        ).fetchone()
+        application, version, tables = format_of(connection)
         if tables and application != _APPLICATION_ID:
             raise Error(f"{self.path}: this is another program's database, not a mail store")
         if version > VERSION:
             raise Error(f"{self.path}: the store has format version {version}: upgrade tallybayes")
         return bool(tables)
+
+
+def create_privately(path: str) -> None:
+    """Make an empty file for a database, unless there is one."""
+    os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+    # Exclusive, since closing a file that SQLite has open would release its locks.
+    with suppress(FileExistsError):
+        os.close(os.open(os.path.realpath(path), os.O_CREAT | os.O_EXCL, 0o600))
+
+
+def format_of(connection: sqlite3.Connection) -> tuple[int, int, int]:
+    """The application and version of a database, and how many tables and indexes it has."""
+    return connection.execute(
+        "SELECT *, (SELECT count(*) FROM sqlite_master) "
+        "FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
 
 
 def _set_up(connection: sqlite3.Connection) -> None:
