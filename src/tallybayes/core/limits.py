@@ -38,3 +38,6 @@ MAX_HTML_CHARACTERS = 200_000
 MAX_HTML_TAGS = 5_000
 MAX_BODY_CHARACTERS = 30_000
 MAX_FIELD_TOKENS = 3_000
+# Of one message over IMAP, and of a batch. The store knows a message by all of its body, so this
+# is more than is classified.
+MAX_FETCHED_BYTES = 16_000_000

@@ -1,0 +1,1 @@
+"""Filtering a mailbox over IMAP. Start at `sorting`."""

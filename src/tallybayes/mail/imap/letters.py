@@ -1,0 +1,41 @@
+"""A fetched message, and what it is known by from one folder to the next."""
+
+from functools import cached_property
+from hashlib import sha256
+
+from tallybayes.mail.message import Message
+from tallybayes.mail.raw import VERDICT_HEADER
+from tallybayes.mail.verdicts import HAM, SPAM
+
+_KEY_BYTES = 16
+
+
+class Letter:
+    def __init__(self, uid: int, raw: bytes, flags: set[bytes], arrived: float) -> None:
+        self.uid, self.raw, self.flags, self.arrived = uid, raw, flags, arrived
+
+    @cached_property
+    def _message(self) -> Message:
+        return Message(self.raw)
+
+    @cached_property
+    def identity(self) -> bytes:
+        """What the store knows it by."""
+        return self._message.identity
+
+    @cached_property
+    def key(self) -> bytes:
+        """The same after a move, but not for spam sent again, which must not pass for one."""
+        route = "".join("".join(self._message.headers.get("received", [])).split())
+        return sha256(self.identity + route.encode(errors="surrogatepass")).digest()[:_KEY_BYTES]
+
+    @property
+    def subject(self) -> str:
+        return self._message.headers.get("subject", [""])[0]
+
+    @property
+    def filtered_as(self) -> str | None:
+        """Where ``mail filter`` sent it at delivery, if that saw it."""
+        if stamps := self._message.headers.get(VERDICT_HEADER.lower()):
+            return SPAM if stamps[0].strip().startswith(SPAM) else HAM
+        return None
