@@ -2,7 +2,18 @@
 
 import sys
 
-from benchmarks import accuracy, corpora, crossval, drop_ins, formats, mail, speed, tables, textbook
+from benchmarks import (
+    accuracy,
+    corpora,
+    crossval,
+    drop_ins,
+    formats,
+    mail,
+    spamd,
+    speed,
+    tables,
+    textbook,
+)
 
 REPORTS = {
     "accuracy": accuracy.report,
@@ -11,6 +22,7 @@ REPORTS = {
     "textbook": textbook.report,
     "formats": formats.report,
     "mail": mail.report,
+    "spamd": spamd.report,
     "drop-ins": drop_ins.report,
     "tables": tables.report,
     "table-scale": tables.scale_report,

@@ -62,8 +62,7 @@ def _entries(forget: bool, task: Task) -> "list[Entry]":
 
 def classify(store: Store, job: Job) -> Iterator[tuple[Origin, int, Classification]]:
     """Each message's origin, its label and its verdict, all by the store as it is at the start."""
-    with store.reading() as transaction:
-        table, totals, settings = transaction.table(), transaction.totals, transaction.settings
+    table, totals, settings = store.view()
     for origin, label, score in job.map(partial(_scores, table, totals)):
         yield origin, label, Classification(score, totals, settings)
 

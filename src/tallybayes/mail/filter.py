@@ -45,11 +45,10 @@ class MailFilter:
         """The verdict on a message, with its probability, score and evidence."""
         fields = fields_of(Message(_checked(raw)))
         features, found = extract(Bundle.of([fields]))
-        with self.store.reading() as transaction:
-            table = transaction.table(features.keys)
-        (score,), odds = scoring.score(features, table, transaction.totals)
+        table, totals, settings = self.store.view(features.keys)
+        (score,), odds = scoring.score(features, table, totals)
         explain = partial(scoring.evidence, fields, features, found, odds)
-        return Classification(score, transaction.totals, transaction.settings, explain)
+        return Classification(score, totals, settings, explain)
 
     def learn(self, raw: bytes, label: str) -> str:
         """Learn a message as ``"spam"`` or ``"ham"``.

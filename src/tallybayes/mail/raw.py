@@ -9,9 +9,6 @@ VERDICT_HEADER = "X-Tallybayes"
 _ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?+(?:From (?![ \t]*:).*+\n)?+")
 _HEADERS = re.compile(rb"(?:[!-9;-~]++[ \t]*+:.*+\n?+(?:[ \t].*+\n?+)*+)*+")
 _STRAY_CONTINUATIONS = re.compile(rb"(?:[ \t].*+\n)*+")
-_VERDICTS = re.compile(
-    rb"^%s[ \t]*:.*+\n?+(?:[ \t].*+\n)*+" % VERDICT_HEADER.encode(), re.IGNORECASE | re.MULTILINE
-)
 _QUOTED_FROM = re.compile(rb"\n>++From ")
 # What filters put before a subject, once its white space is gone: [SPAM], ***UNCHECKED***, SPAM:
 _SUBJECT_TAGS = re.compile(
@@ -57,12 +54,18 @@ def identity(headers: Mapping[str, Sequence[str]], body: bytes) -> bytes:
 
 
 def with_verdict(raw: bytes, verdict: str | None) -> bytes:
-    """Replace any verdict header, which a sender may have forged. All other bytes stay."""
+    """Replace any verdict header, which a sender may have forged."""
+    return with_headers(raw, {VERDICT_HEADER: verdict} if verdict else {}, VERDICT_HEADER)
+
+
+def with_headers(raw: bytes, headers: Mapping[str, str], replaced: str) -> bytes:
+    """Add headers, and drop those whose names match ``replaced``. All other bytes stay."""
     start = start_of_headers(raw)
     line_end = raw.find(b"\n", start)
     newline = "\r\n" if line_end > 0 and raw[line_end - 1] == ord("\r") else "\n"
     # As far as delivery rules look: to the first blank line, past headers that are malformed.
     blank = re.compile(rb"^\n" if newline == "\n" else rb"^\r?\n", re.MULTILINE).search(raw, start)
     end = blank.start() if blank else len(raw)
-    header = f"{VERDICT_HEADER}: {verdict}{newline}" if verdict else ""
-    return b"".join([raw[:start], header.encode(), _VERDICTS.sub(b"", raw[start:end]), raw[end:]])
+    added = "".join(f"{name}: {value}{newline}" for name, value in headers.items())
+    old = rb"(?im)^(?:%s)[ \t]*:.*+\n?+(?:[ \t].*+\n)*+" % replaced.encode()
+    return b"".join([raw[:start], added.encode(), re.sub(old, b"", raw[start:end]), raw[end:]])

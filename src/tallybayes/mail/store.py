@@ -9,6 +9,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 from tallybayes.core.errors import Error
 from tallybayes.core.kernels import Buffer
@@ -35,6 +36,14 @@ def default_path() -> str:
     import platformdirs
 
     return os.path.join(platformdirs.user_data_dir("tallybayes", appauthor=False), "mail.db")
+
+
+class View(NamedTuple):
+    """All that a verdict takes from a store."""
+
+    table: Table
+    totals: Totals
+    settings: Settings
 
 
 class Transaction:
@@ -77,6 +86,7 @@ class Store:
 
     def __init__(self, path: str) -> None:
         self.path = path
+        self.seconds_to_wait: float = _SECONDS_TO_WAIT  # for another learner; set before any use
         self._idle: deque[sqlite3.Connection] = deque()
 
     def close(self) -> None:
@@ -98,6 +108,11 @@ class Store:
         finally:
             empty.close()
 
+    def view(self, keys: Buffer | None = None) -> View:
+        """Of the whole store, or of enough to look these keys up."""
+        with self.reading() as transaction:
+            return View(transaction.table(keys), transaction.totals, transaction.settings)
+
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
         """Wait for other learners. All that is done is kept, or on any failure none of it."""
@@ -106,7 +121,7 @@ class Store:
             if not self._is_set_up(connection):
                 os.chmod(self.path, 0o600)  # it may have been an empty file already
                 connection.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
-                _switch_to_wal(connection)
+                _switch_to_wal(connection, self.seconds_to_wait)
             # In WAL mode this still survives a power cut whole, if perhaps a transaction short.
             connection.execute("PRAGMA synchronous = NORMAL")
             connection.execute("BEGIN IMMEDIATE")
@@ -136,7 +151,7 @@ class Store:
             except IndexError:
                 connection = sqlite3.connect(
                     self.path,
-                    timeout=_SECONDS_TO_WAIT,
+                    timeout=self.seconds_to_wait,
                     isolation_level=None,
                     check_same_thread=False,
                 )
@@ -169,9 +184,9 @@ def _set_up(connection: sqlite3.Connection) -> None:
         connection.execute(statement)
 
 
-def _switch_to_wal(connection: sqlite3.Connection) -> None:
+def _switch_to_wal(connection: sqlite3.Connection, seconds_to_wait: float) -> None:
     """SQLite does not wait its turn for this, as when two learners start on a new store."""
-    deadline = time.monotonic() + _SECONDS_TO_WAIT
+    deadline = time.monotonic() + seconds_to_wait
     while True:
         try:
             connection.execute("PRAGMA journal_mode = WAL")

@@ -59,6 +59,8 @@ class Classification:
         Of being spam, roughly.
     reason : str or None
         Why the verdict is unsure, if that is for want of training.
+    settings : Settings
+        The thresholds that gave the verdict.
     """
 
     def __init__(
@@ -71,7 +73,13 @@ class Classification:
         self.score = score
         self.probability = (1 + math.tanh(_SLOPE * score / 2)) / 2
         self.verdict, self.reason = _verdict(score, totals, settings)
+        self.settings = settings
         self._explain = explain
+
+    @property
+    def stamp(self) -> str:
+        """The value of the verdict header."""
+        return f"{self.verdict}; probability={self.probability:.4f}"
 
     @cached_property
     def evidence(self) -> list[Term]:

@@ -48,5 +48,4 @@ def _judge(message: bytes, arguments: list[str]) -> str:
         case _:
             raise Error(f"mail filter takes only --store FILE, not {' '.join(arguments)}")
     with MailFilter(store) as mail:
-        result = mail.classify(message)
-    return f"{result.verdict}; probability={result.probability:.4f}"
+        return mail.classify(message).stamp

@@ -6,12 +6,8 @@ import click
 
 from tallybayes.cli.mail.reading import name_of, store_option
 from tallybayes.cli.options import json_option, top_option
-from tallybayes.cli.terminal import print_table
-from tallybayes.core.display.wording import WEIGHT_SIDES, weight_rows
-from tallybayes.core.explanation import Term
-from tallybayes.core.words import printable
 from tallybayes.mail import Classification, MailFilter
-from tallybayes.mail.verdicts import HAM, SPAM
+from tallybayes.mail.wording import explained
 from tallybayes.sources.mailboxes import Mail, find_files
 
 
@@ -33,7 +29,7 @@ def explain(mail: MailFilter, paths: tuple[str, ...], top: int, as_json: bool) -
             if as_json:
                 _print_json(message, result)
             else:
-                _print(message, result, top)
+                click.echo(f"{name_of(message.source, message.place)}: {explained(result, top)}")
 
 
 def _print_json(message: Mail, result: Classification) -> None:
@@ -44,17 +40,3 @@ def _print_json(message: Mail, result: Classification) -> None:
             {"source": message.source, "index": message.place, **fields, "evidence": evidence}
         )
     )
-
-
-def _print(message: Mail, result: Classification, top: int) -> None:
-    name = name_of(message.source, message.place)
-    because = f", because {result.reason}" if result.reason else ""
-    click.echo(
-        printable(
-            f"{name}: {result.verdict}{because}; probability of spam {result.probability:.4f}"
-        )
-    )
-    click.echo()
-    total = Term("(in all: the score)", result.score)
-    print_table(weight_rows(result.evidence, top, [total], SPAM, HAM, "Words"), WEIGHT_SIDES)
-    click.echo()

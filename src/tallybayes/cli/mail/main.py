@@ -13,6 +13,7 @@ from tallybayes.cli.group import Commands
         "learning:unlearn",
         "classify",
         "filter:filter_",
+        "serve",
         "explain",
         "evaluate",
         "state:stats",

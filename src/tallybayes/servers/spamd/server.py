@@ -1,0 +1,148 @@
+"""Sharing the server among its clients.
+
+The loop only moves bytes. Messages are judged on threads, and learned on one more, so neither a
+slow message nor the store's lock stops it.
+"""
+
+import asyncio
+import logging
+import signal
+import socket
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+
+from tallybayes.core.errors import Error
+from tallybayes.mail import MailFilter
+from tallybayes.mail.resident import make_resident
+from tallybayes.servers.spamd import answers, limits
+from tallybayes.servers.spamd.connection import Connection
+from tallybayes.servers.spamd.protocol import PONG, Refusal, Request, Status
+
+_log = logging.getLogger(__name__)
+
+# Not for speed, as parsing holds the GIL, but so that quick messages can pass slow ones.
+_JUDGES = 32
+
+
+class Server:
+    def __init__(self, mail: MailFilter, *, allow_learn: bool) -> None:
+        make_resident(mail)
+        mail.store.seconds_to_wait = limits.SECONDS_FOR_LOCK
+        mail.store.view()  # loads the counts, or fails now if the store is damaged
+        self._mail, self._allow_learn = mail, allow_learn
+        self._judges, self._learner = ThreadPoolExecutor(_JUDGES), ThreadPoolExecutor(1)
+        self._learners = asyncio.Semaphore(limits.MAX_LEARNERS)
+        self._connections: dict[asyncio.Task[None], Connection] = {}
+        # Of the connections that are waiting for their client, the longest first.
+        self._deadlines: dict[asyncio.Timeout, None] = {}
+
+    async def run(self, listener: socket.socket, on_ready: Callable[[], None]) -> None:
+        """Serve until SIGTERM or SIGINT, and then finish what is in flight."""
+        loop, stop = asyncio.get_running_loop(), asyncio.Event()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            loop.add_signal_handler(number, stop.set)
+        listener.setblocking(False)
+        loop.add_reader(listener, self._accept, listener)
+        on_ready()
+        with self._judges, self._learner:
+            await stop.wait()
+            loop.remove_reader(listener)
+            # Clients in the system's queue have connected already, and may have sent everything.
+            for _ in range(limits.MAX_CONNECTIONS):
+                self._accept(listener)
+            listener.close()
+            await asyncio.gather(*self._connections)
+
+    def _accept(self, listener: socket.socket) -> None:
+        try:
+            client, _ = listener.accept()
+        except OSError:  # there is none, or it has gone already
+            return
+        if len(self._connections) >= limits.MAX_CONNECTIONS and not self._hurry_the_slowest():
+            with client, suppress(OSError):
+                client.send(_logged(Refusal(Status.EX_TEMPFAIL, "there are too many connections")))
+            return
+        connection = Connection(client, self._has_room)
+        task = asyncio.create_task(self._serve(connection))
+        self._connections[task] = connection
+        task.add_done_callback(self._connections.pop)
+        task.add_done_callback(lambda _: client.close())
+
+    def _hurry_the_slowest(self) -> bool:
+        """End the longest wait for a client, so that idle ones cannot shut the others out."""
+        for deadline in self._deadlines:
+            if not deadline.expired():
+                deadline.reschedule(0)
+                del self._deadlines[deadline]
+                return True
+        return False
+
+    def _has_room(self) -> bool:
+        held = sum(connection.held_bytes for connection in self._connections.values())
+        return held <= limits.MAX_HELD_BYTES
+
+    @asynccontextmanager
+    async def _waiting_for_client(self, seconds: float) -> AsyncIterator[None]:
+        async with asyncio.timeout(seconds) as deadline:
+            self._deadlines[deadline] = None
+            try:
+                yield
+            finally:
+                self._deadlines.pop(deadline, None)
+
+    async def _serve(self, connection: Connection) -> None:
+        with suppress(OSError):  # the client has gone, or is too slow to take its reply
+            reply = await self._reply(connection)
+            async with self._waiting_for_client(limits.SECONDS_PER_STEP):
+                await connection.send(reply)
+            del reply
+            is_full = len(self._connections) > limits.MAX_CONNECTIONS
+            async with self._waiting_for_client(0 if is_full else limits.SECONDS_TO_LINGER):
+                await connection.linger()
+
+    async def _reply(self, connection: Connection) -> bytes:
+        try:
+            async with self._waiting_for_client(limits.SECONDS_PER_STEP):
+                request = await connection.request()
+            async with asyncio.timeout(limits.SECONDS_PER_STEP):
+                return await self._answer(request)
+        except TimeoutError:
+            return _logged(Refusal(Status.EX_TEMPFAIL, "the request took too long"))
+        except Refusal as refusal:
+            return _logged(refusal)
+
+    async def _answer(self, request: Request) -> bytes:
+        run = asyncio.get_running_loop().run_in_executor
+        match request.verb:
+            case "PING":
+                return PONG
+            case "SKIP":
+                return b""
+            case "TELL" if not self._allow_learn:
+                raise Refusal(Status.EX_NOPERM, "learning needs --allow-learn")
+            case "TELL" if self._learners.locked():
+                raise Refusal(Status.EX_TEMPFAIL, "too many messages are waiting to be learned")
+            case "TELL":
+                async with self._learners:
+                    return await run(self._learner, self._work, answers.tell, request)
+            case _:
+                return await run(self._judges, self._work, answers.judge, request)
+
+    def _work(self, answer: Callable[[MailFilter, Request], bytes], request: Request) -> bytes:
+        """The causes of our own failures go to the log, and not to the client."""
+        try:
+            return answer(self._mail, request)
+        except Refusal as refusal:
+            return _logged(refusal)
+        except (Error, OSError) as error:
+            _log.error("%s", error)
+            return Refusal(Status.EX_TEMPFAIL, "the store cannot be used now").reply
+        except BaseException as error:  # a panic in a parser, too
+            _log.error("%s failed: %r", request.verb, error)
+            return Refusal(Status.EX_SOFTWARE, "the server failed on this message").reply
+
+
+def _logged(refusal: Refusal) -> bytes:
+    _log.warning("Refused with %s", refusal)
+    return refusal.reply
