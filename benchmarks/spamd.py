@@ -27,7 +27,7 @@ _MESSAGES_FOR_SPAMASSASSIN = 150
 _REQUESTS = 100_000
 _MEMORY_READINGS = 4
 # The run on memory takes the shorter messages, to keep it brief.
-_SHORT_BYTES = 2_500
+_SHORT_BYTES = 2_000
 _SECONDS_TO_START = 120
 
 
@@ -100,12 +100,16 @@ def report() -> None:
         print(f"spamd is left out: {', '.join(missing)} must be installed.", file=sys.stderr)
         return
     with tempfile.TemporaryDirectory() as name:
-        split = mail_splits(folder := Path(name))[0]
+        splits = mail_splits(folder := Path(name))
+        split = max(
+            splits, key=lambda split: (split.corpus == "spamassassin", len(split.train["ham"]))
+        )
         Bogofilter(folder).learn(split.train)
         with MailFilter(store := folder / "mail.db") as mail:
             for label, paths in split.train.items():
                 mail.learn_many(map(Path.read_bytes, paths), label)
-        paths = random.Random(0).sample(split.test["ham"] + split.test["spam"], _MESSAGES)
+        paths = split.test["ham"] + split.test["spam"]
+        paths = random.Random(0).sample(paths, min(len(paths), _MESSAGES))
         bogofilter = ["bogofilter", "-C", "-d", str(folder / "bogofilter"), "-e", "-p"]
         serve = (sys.executable, "-m", "tallybayes", "mail", "serve", "--store", store)
         with _daemon(port := _free_port(), *serve, f"--listen=:{port}") as process:

@@ -57,8 +57,12 @@ def _work(item: Any) -> Any:
 
 
 def _serve_parent(function: Callable[[Any], Any]) -> None:
-    """Leave Ctrl-C to the parent, and never outlive it, even if it is killed."""
     _job.append(function)
+    follow_parent()
+
+
+def follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and never outlive it, even if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:

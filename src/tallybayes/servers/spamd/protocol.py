@@ -16,7 +16,7 @@ _LENGTH = re.compile(r"[0-9]{1,18}")
 
 
 class Status(IntEnum):
-    """From sysexits.h. ``spamc -x`` exits with them."""
+    """From sysexits.h."""
 
     EX_DATAERR = 65
     EX_SOFTWARE = 70
@@ -33,6 +33,7 @@ class Refusal(Exception):
 
     @property
     def reply(self) -> bytes:
+        # spamc ignores the status. Given a blank line too, it would say "already learned".
         return f"SPAMD/1.1 {self}\r\n".encode()
 
 

@@ -1,37 +1,25 @@
-"""Sharing the server among its clients.
-
-The loop only moves bytes. Messages are judged on threads, and learned on one more, so neither a
-slow message nor the store's lock stops it.
-"""
+"""Sharing the server among its clients."""
 
 import asyncio
 import logging
 import signal
 import socket
 from collections.abc import AsyncIterator, Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, closing, suppress
 
 from tallybayes.core.errors import Error
 from tallybayes.mail import MailFilter
-from tallybayes.mail.resident import make_resident
-from tallybayes.servers.spamd import answers, limits
+from tallybayes.servers.spamd import limits
 from tallybayes.servers.spamd.connection import Connection
 from tallybayes.servers.spamd.protocol import PONG, Refusal, Request, Status
+from tallybayes.servers.spamd.workers import Workers
 
 _log = logging.getLogger(__name__)
-
-# Not for speed, as parsing holds the GIL, but so that quick messages can pass slow ones.
-_JUDGES = 32
 
 
 class Server:
     def __init__(self, mail: MailFilter, *, allow_learn: bool) -> None:
-        make_resident(mail)
-        mail.store.seconds_to_wait = limits.SECONDS_FOR_LOCK
-        mail.store.view()  # loads the counts, or fails now if the store is damaged
-        self._mail, self._allow_learn = mail, allow_learn
-        self._judges, self._learner = ThreadPoolExecutor(_JUDGES), ThreadPoolExecutor(1)
+        self._workers, self._allow_learn = Workers(mail), allow_learn
         self._learners = asyncio.Semaphore(limits.MAX_LEARNERS)
         self._connections: dict[asyncio.Task[None], Connection] = {}
         # Of the connections that are waiting for their client, the longest first.
@@ -45,7 +33,7 @@ class Server:
         listener.setblocking(False)
         loop.add_reader(listener, self._accept, listener)
         on_ready()
-        with self._judges, self._learner:
+        with closing(self._workers):
             await stop.wait()
             loop.remove_reader(listener)
             # Clients in the system's queue have connected already, and may have sent everything.
@@ -113,7 +101,6 @@ class Server:
             return _logged(refusal)
 
     async def _answer(self, request: Request) -> bytes:
-        run = asyncio.get_running_loop().run_in_executor
         match request.verb:
             case "PING":
                 return PONG
@@ -125,16 +112,16 @@ class Server:
                 raise Refusal(Status.EX_TEMPFAIL, "too many messages are waiting to be learned")
             case "TELL":
                 async with self._learners:
-                    return await run(self._learner, self._work, answers.tell, request)
+                    return await self._work(request)
             case _:
-                return await run(self._judges, self._work, answers.judge, request)
+                return await self._work(request)
 
-    def _work(self, answer: Callable[[MailFilter, Request], bytes], request: Request) -> bytes:
+    async def _work(self, request: Request) -> bytes:
         """The causes of our own failures go to the log, and not to the client."""
         try:
-            return answer(self._mail, request)
-        except Refusal as refusal:
-            return _logged(refusal)
+            return await self._workers.answer(request)
+        except (Refusal, asyncio.CancelledError):
+            raise
         except (Error, OSError) as error:
             _log.error("%s", error)
             return Refusal(Status.EX_TEMPFAIL, "the store cannot be used now").reply
