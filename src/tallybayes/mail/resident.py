@@ -23,10 +23,8 @@ class ResidentStore(Store):
 
     def __init__(self, path: str) -> None:
         super().__init__(path)
-        # SQLite's version of the data compares only within one connection, and the lock keeps
-        # this store to one.
         self._watcher, self._lock = Store(path), threading.Lock()
-        self._version: object = None
+        self._revision: int | None = None
         self._whole: View | None = None
         self._uses = 0
 
@@ -35,19 +33,17 @@ class ResidentStore(Store):
         super().close()
 
     def view(self, keys: Buffer | None = None) -> View:
-        with self._lock, self._watcher.reading() as now:
-            # The totals tell a store that is yet to be made from a new one.
-            version = now.connection.execute("PRAGMA data_version").fetchone(), now.totals
-            if version != self._version:
-                self._version, self._whole, self._uses = version, None, 0
+        with self._lock:
+            if (revision := self._watcher.revision()) != self._revision:
+                self._revision, self._whole, self._uses = revision, None, 0
             if self._whole:
-                return self._whole._replace(settings=now.settings)
+                return self._whole
             self._uses += 1
             if self._uses == _MESSAGES_BEFORE_LOADING:
                 keys = None
         view = super().view(keys)
         with self._lock:
-            if keys is None and version == self._version:
+            if keys is None and revision == self._revision:
                 self._whole = view
         return view
 

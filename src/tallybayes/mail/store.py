@@ -113,6 +113,13 @@ class Store:
         with self.reading() as transaction:
             return View(transaction.table(keys), transaction.totals, transaction.settings)
 
+    def revision(self) -> int | None:
+        """Changes when another `Store` writes, provided that this one has a single user."""
+        if not (self._idle or self._exists()):
+            return None
+        with self._connection() as connection:
+            return connection.execute("PRAGMA data_version").fetchone()[0]
+
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
         """Wait for other learners. All that is done is kept, or on any failure none of it."""

@@ -57,7 +57,8 @@ def test_reports_show_the_evidence(server):
 @pytest.mark.parametrize("options", [(), ("--headers",)])
 @pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
 def test_forged_headers_are_replaced_and_all_else_is_kept(server, options, newline):
-    kept = b"X-Spammer: \xff\n" + SPAM + FORGED + b"\0\xfe" * 50_000
+    # With --headers the body stays with spamc, which blanks it from the first NUL on.
+    kept = b"X-Spammer: \xff\n" + SPAM + FORGED + (b"\1\xfe" if options else b"\0\xfe") * 50_000
     stamped = server.spamc(*options, message=(FORGED + kept).replace(b"\n", newline))
     verdict, status, flag, rest = stamped.split(newline, 3)
     assert verdict.startswith(b"X-Tallybayes: spam; probability=")
