@@ -20,6 +20,7 @@ class Connection:
     def __init__(self, client: socket.socket, has_room: Callable[[], bool]) -> None:
         client.setblocking(False)
         self.held_bytes = 0
+        self.is_read = False  # to the end of its message
         self._client, self._has_room = client, has_room
         self._loop = asyncio.get_running_loop()
         self._unread = b""
@@ -36,12 +37,22 @@ class Connection:
             request.add_header(line)
         return request._replace(message=await self._message(request.length, request.is_compressed))
 
+    def send_at_once(self, reply: bytes) -> bytes:
+        """Return what did not fit, which is seldom anything."""
+        try:
+            return reply[self._client.send(reply) :]
+        except BlockingIOError:
+            return reply
+
     async def send(self, reply: bytes) -> None:
         await self._loop.sock_sendall(self._client, reply)
-        self._client.shutdown(socket.SHUT_WR)
+
+    def close(self) -> None:
+        self._client.close()
 
     async def linger(self) -> None:
         """Closing with bytes unread would reset the connection, and could lose the reply."""
+        self._client.shutdown(socket.SHUT_WR)
         self.held_bytes = 0
         while await self._receive():
             pass
@@ -81,6 +92,7 @@ class Connection:
             raise Refusal(Status.EX_PROTOCOL, "the message is not as long as Content-length says")
         if inflater and (not inflater.eof or inflater.unused_data):
             raise Refusal(Status.EX_DATAERR, "the compressed message does not end with the request")
+        self.is_read = True
         return bytes(message)
 
     async def _inflate(self, inflater: "zlib._Decompress", data: bytes, message: bytearray) -> None:

@@ -55,7 +55,6 @@ class Server:
         task = asyncio.create_task(self._serve(connection))
         self._connections[task] = connection
         task.add_done_callback(self._connections.pop)
-        task.add_done_callback(lambda _: client.close())
 
     def _hurry_the_slowest(self) -> bool:
         """End the longest wait for a client, so that idle ones cannot shut the others out."""
@@ -80,14 +79,14 @@ class Server:
                 self._deadlines.pop(deadline, None)
 
     async def _serve(self, connection: Connection) -> None:
-        with suppress(OSError):  # the client has gone, or is too slow to take its reply
-            reply = await self._reply(connection)
-            async with self._waiting_for_client(limits.SECONDS_PER_STEP):
-                await connection.send(reply)
-            del reply
-            is_full = len(self._connections) > limits.MAX_CONNECTIONS
-            async with self._waiting_for_client(0 if is_full else limits.SECONDS_TO_LINGER):
-                await connection.linger()
+        # An OSError means that the client has gone, or is too slow to take its reply.
+        with closing(connection), suppress(OSError):
+            if rest := connection.send_at_once(await self._reply(connection)):
+                async with self._waiting_for_client(limits.SECONDS_PER_STEP):
+                    await connection.send(rest)
+            if not connection.is_read and len(self._connections) <= limits.MAX_CONNECTIONS:
+                async with self._waiting_for_client(limits.SECONDS_TO_LINGER):
+                    await connection.linger()
 
     async def _reply(self, connection: Connection) -> bytes:
         try:
