@@ -14,6 +14,7 @@ from tallybayes.cli.group import Commands
         "classify",
         "filter:filter_",
         "imap",
+        "serve",
         "explain",
         "evaluate",
         "state:stats",
