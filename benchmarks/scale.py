@@ -25,10 +25,10 @@ import pandas as pd
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.naive_bayes import MultinomialNB
 
-words = HashingVectorizer(ngram_range=(1, int(sys.argv[2])), alternate_sign=False, norm=None)
+words = HashingVectorizer(ngram_range=(1, 2), alternate_sign=False, norm=None)
 model = MultinomialNB()
 for part in pd.read_csv(sys.argv[1], chunksize=10_000):
-    model.partial_fit(words.transform(part["text"]), part["label"], classes=sys.argv[3:])
+    model.partial_fit(words.transform(part["text"]), part["label"], classes=sys.argv[2:])
 """
 
 
@@ -83,20 +83,15 @@ def _streams(folder):
 
 
 def _beside_the_peer(folder):
-    data, classes = folder / "imdb1.csv", sorted(set(corpora.load("imdb").train.labels))
-    rows = []
-    for name, ngrams, options in (
-        ("Words and pairs", 2, ()),
-        ("Words", 1, ("--model", "multinomial")),
-    ):
-        ours = min(
-            _measure(*COMMAND, "train", data, "-o", folder / "new.tally", *options)[0]
-            for _ in range(2)
-        )
-        theirs, _ = _measure(sys.executable, "-c", PEER, data, ngrams, *classes)
-        rows.append((name, duration(ours), duration(theirs), f"{theirs / ours:.1f}×"))
-    header = ["Features", "`train`", "`HashingVectorizer` + `partial_fit`", "Ratio"]
-    print_table("The short stream of imdb, beside scikit-learn", header, rows)
+    classes, rows = sorted(set(corpora.load("imdb").train.labels)), []
+    for name in ("imdb1.csv", "imdb10.csv"):
+        data = folder / name
+        ours, _ = _measure(*COMMAND, "train", data, "-o", folder / "new.tally")
+        theirs, _ = _measure(sys.executable, "-c", PEER, data, *classes)
+        size = f"{data.stat().st_size / 1e6:,.0f} MB"
+        rows.append((size, duration(ours), duration(theirs), f"{theirs / ours:.1f}×"))
+    header = ["imdb as CSV", "`train`", "`HashingVectorizer` + `partial_fit`", "Ratio"]
+    print_table("The same streams beside scikit-learn, on words and pairs", header, rows)
 
 
 def _workers(folder):
