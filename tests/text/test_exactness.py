@@ -118,3 +118,16 @@ def test_a_refined_model_neither_learns_nor_unlearns():
     for change in (classifier.partial_fit, classifier.unlearn):
         with pytest.raises(tb.Error, match="refined model cannot"):
             change(*reviews())
+
+
+@pytest.mark.parametrize("min_count", [1, 3])
+@pytest.mark.parametrize("classes", [2, 5])
+def test_a_few_texts_are_scored_alike_before_and_after_all_weights_are_derived(classes, min_count):
+    texts, labels = synthetic(3000, classes, words=150)
+    classifier = tb.TextClassifier(min_count=min_count).partial_fit(texts, labels)
+    few = [texts[0], "", "never seen"]
+    before = classifier.predict_proba(few).tolist(), classifier.explain(few[0])
+    assert "scorer" not in vars(classifier._fitted())
+    classifier.predict(texts)
+    assert "scorer" in vars(classifier._fitted())
+    assert (classifier.predict_proba(few).tolist(), classifier.explain(few[0])) == before

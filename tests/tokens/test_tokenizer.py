@@ -1,8 +1,11 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tallybayes.tokens import packing
 from tallybayes.tokens.characters import CODE
 from tallybayes.tokens.features import trace
 from tallybayes.tokens.tokenizer import Tokenizer
@@ -104,3 +107,13 @@ def test_features_are_located_as_written_after_characters_that_change_length():
         "Cafe\u0301 ＧＯＯＤ",
         "ＧＯＯＤ",
     }
+
+
+@given(st.lists(any_texts, max_size=12).map(" ".join))
+def test_a_long_text_is_normalised_by_stretches_to_the_same_features(text):
+    def keys():
+        return Tokenizer.checked("auto", 1, None).features([text]).keys.tolist()
+
+    whole = keys()
+    with mock.patch.multiple(packing, _STRETCH=1, _FEW_STRETCHES=1):
+        assert keys() == whole

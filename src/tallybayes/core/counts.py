@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallybayes.core.arrays import Array
+from tallybayes.core.arrays import Array, ranges
 from tallybayes.core.kernels import helper, kernel, u64
+
+_LOPSIDED, _RUN = 32, 8
 
 
 class Counts(NamedTuple):
@@ -35,6 +37,11 @@ class Counts(NamedTuple):
     def select(self, cells: slice | Array) -> "Counts":
         return Counts(self.keys[cells], self.classes[cells], self.values[cells])
 
+    def among(self, keys: Array) -> "Counts":
+        """The cells of some sorted, distinct keys, found without a pass over all the others."""
+        starts = self.keys.searchsorted(keys)
+        return self.select(ranges(starts, self.keys.searchsorted(keys, side="right") - starts))
+
     def renumber(self, new_classes: Array) -> "Counts":
         """Give class ``c`` the number ``new_classes[c]``. The classes must keep their order."""
         if np.array_equal(new_classes, np.arange(len(new_classes))):
@@ -58,10 +65,27 @@ def put_cell(table: Counts, cell: int, key: int, label: int, value: int) -> None
     table.values[u64(cell)] = value
 
 
+@helper
+def _copy(source: Counts, start: int, end: int, target: Counts, place: int) -> None:
+    for step in range(end - start):
+        target.keys[u64(place + step)] = source.keys[u64(start + step)]
+    for step in range(end - start):
+        target.classes[u64(place + step)] = source.classes[u64(start + step)]
+    for step in range(end - start):
+        target.values[u64(place + step)] = source.values[u64(start + step)]
+
+
 @kernel(microseconds=1.5)
 def _merge(_cells: Array, left: Counts, right: Counts, sign: int, total: Counts) -> int:
     i = j = size = 0
+    is_lopsided = len(left.keys) > _LOPSIDED * len(right.keys)
     while i < len(left.keys) and j < len(right.keys):
+        if is_lopsided:  # long runs are only copied, which a plain loop does several times faster
+            end = i
+            while end + _RUN < len(left.keys) and left.keys[u64(end + _RUN)] < right.keys[u64(j)]:
+                end += _RUN
+            _copy(left, i, end, total, size)
+            i, size = end, size + end - i
         left_key, right_key = left.keys[u64(i)], right.keys[u64(j)]
         left_class, right_class = left.classes[u64(i)], right.classes[u64(j)]
         # Which side is next is a coin toss, so arithmetic beats branches here.
@@ -74,9 +98,8 @@ def _merge(_cells: Array, left: Counts, right: Counts, sign: int, total: Counts)
         size += value != 0
         i += from_left
         j += from_right
-    for cell in range(i, len(left.keys)):
-        put_cell(total, size, left.keys[cell], left.classes[cell], left.values[cell])
-        size += 1
+    _copy(left, i, len(left.keys), total, size)
+    size += len(left.keys) - i
     for cell in range(j, len(right.keys)):
         put_cell(total, size, right.keys[cell], right.classes[cell], sign * right.values[cell])
         size += 1

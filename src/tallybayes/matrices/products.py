@@ -1,16 +1,17 @@
 """A matrix times a table that is by column and then class."""
 
+from contextlib import nullcontext
+
 import numpy as np
 
 from tallybayes.core.arrays import Array
 from tallybayes.core.errors import Error
 from tallybayes.core.kernels import kernel, prefetch, u64
+from tallybayes.core.threads import one_blas_thread
 from tallybayes.matrices.matrix import BAD_INDEX, Matrix, Sparse
 
-# OpenBLAS does this many multiplications on one thread, so its threads never contend with ours.
+# OpenBLAS does this many multiplications on one thread without being told to.
 _SERIAL_PRODUCTS = 1 << 18
-# Below this many rows a product is inefficient, so a large table is taken in parts instead.
-_FEWEST_ROWS = 32
 # With fewer classes than this, sums held in registers beat vector instructions.
 _MANY_CLASSES = 8
 # A large table misses the cache, so its rows are asked for ahead, a cache line at a time.
@@ -30,22 +31,13 @@ def multiply(matrix: Matrix, table: Array, scores: Array) -> None:
 
 
 def _multiply_dense(values: Array, table: Array, scores: Array) -> None:
-    values = values.astype(np.float64, copy=False)
-    step = max(1, _SERIAL_PRODUCTS // (min(len(values), _FEWEST_ROWS) * table.shape[1]))
-    with np.errstate(over="ignore", invalid="ignore"):  # the caller checks the scores
-        _multiply_in_blocks(values[:, :step], table[:step], scores)
-        for first in range(step, len(table), step):
-            columns, more = slice(first, first + step), np.empty_like(scores)
-            _multiply_in_blocks(values[:, columns], table[columns], more)
-            scores += more
-
-
-def _multiply_in_blocks(values: Array, table: Array, scores: Array) -> None:
-    rows = max(1, _SERIAL_PRODUCTS // table.size)
-    if whole := len(values) // rows * rows:
-        blocks = values[:whole].reshape(-1, rows, len(table))
-        np.matmul(blocks, table, out=scores[:whole].reshape(len(blocks), rows, -1))
-    np.matmul(values[whole:], table, out=scores[whole:])
+    is_small = len(values) * table.size <= _SERIAL_PRODUCTS
+    # The caller checks the scores.
+    with (
+        np.errstate(over="ignore", invalid="ignore"),
+        nullcontext() if is_small else one_blas_thread(),
+    ):
+        np.matmul(values.astype(np.float64, copy=False), table, out=scores)
 
 
 @kernel(microseconds=0.2)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +27,8 @@ def explain(model: TextModel, text: str) -> Explanation:
 
 def _take_apart(model: TextModel, text: str) -> Explanation:
     """Features that cover the same words, such as a word and its stem, share one term."""
-    blend, scores = model.blend, model.scorer.scores(model.spec.features([text]))
+    scorer = model.scorer_for([text])
+    blend, scores = model.blend, scorer.scores(model.spec.features([text]))
     logits = blend.logits(scores)
     best, rival = best_and_rival(logits[0])
     softmax(probabilities := logits.copy())
@@ -35,7 +37,7 @@ def _take_apart(model: TextModel, text: str) -> Explanation:
         return Explanation(label, probability, None, 0.0, 0.0, [], [])
 
     located, starts, ends = model.spec.tokenizer.locate(text, model.spec.scored_features)
-    leads, known = _leads(model, located, best, rival)
+    leads, known = _leads(model, scorer, located, best, rival)
     leads = (blend.slopes * scores.factors[:, 0]) @ leads[:, known]
     weights: dict[str, float] = defaultdict(float)
     spans: dict[str, tuple[int, int]] = {}
@@ -58,7 +60,9 @@ def _take_apart(model: TextModel, text: str) -> Explanation:
     )
 
 
-def _leads(model: TextModel, terms: Features, best: int, rival: int) -> tuple[Array, Array]:
+def _leads(
+    model: TextModel, scorer: Any, terms: Features, best: int, rival: int
+) -> tuple[Array, Array]:
     """Score each term alone: by kind of score, its lead for a class; and whether it counts."""
     keys, offsets = terms
     leads, known = (
@@ -67,9 +71,7 @@ def _leads(model: TextModel, terms: Features, best: int, rival: int) -> tuple[Ar
     )
     for part in split_rows(offsets, _SCORES_AT_ONCE // len(model.classes)):
         bounds = offsets[part.start : part.stop + 1]
-        sums, factors = model.scorer.scores(
-            Features(keys[bounds[0] : bounds[-1]], bounds - bounds[0])
-        )
+        sums, factors = scorer.scores(Features(keys[bounds[0] : bounds[-1]], bounds - bounds[0]))
         leads[:, part], known[part] = sums[:, :, best] - sums[:, :, rival], factors[0] > 0
     return leads, known
 

@@ -29,6 +29,9 @@ from tallybayes.tokens.chunks import chunks_of
 
 Result = TypeVar("Result")
 
+# What a scorer for some texts costs, in cells that a whole one derives in that time.
+_CELLS_PER_CALL, _CELLS_PER_CHARACTER = 10_000, 10
+
 
 @dataclass(frozen=True, eq=False)
 class TextModel:
@@ -177,9 +180,28 @@ class TextModel:
     def scorer(self) -> Scorer | TextbookScorer:
         if self.spec.textbook:
             return TextbookScorer(self.counts.frequent(self.spec.min_count), self.spec.textbook)
+        return self._scorer_of(self.evidence)
+
+    def scorer_for(self, texts: Sequence[str]) -> Scorer | TextbookScorer:
+        """A scorer that is right for these texts, at least.
+
+        Deriving all the weights is wasted on a model that gets a few texts and is then replaced,
+        as in a loop of learning and predicting. So until that would have been as cheap, only the
+        weights of the texts' own features are derived.
+        """
+        if "scorer" in vars(self) or self.spec.textbook or self.refinement:
+            return self.scorer
+        cost = _CELLS_PER_CALL + _CELLS_PER_CHARACTER * sum(map(len, texts))
+        vars(self)["_spent"] = spent = vars(self).get("_spent", 0) + cost
+        if spent > self.counts.cells.size:
+            return self.scorer
+        counts = self.counts.among(self.spec.features(texts).keys)
+        return self._scorer_of(Evidence(counts.frequent(self.spec.min_count)))
+
+    def _scorer_of(self, evidence: Evidence) -> Scorer:
         margins = [self.refinement.weights] if self.refinement else []
-        tables = [*margins, self.evidence.weights()]
-        return Scorer(self.evidence.index, tables, len(self.classes), self.evidence.live)
+        tables = [*margins, evidence.weights()]
+        return Scorer(evidence.index, tables, len(self.classes), evidence.live)
 
     @property
     def _intercepts(self) -> Array | float:
@@ -204,7 +226,7 @@ class TextModel:
     def _map_scores(
         self, texts: Sequence[str], finish: Callable[[Scores], Result], n_jobs: int | None
     ) -> list[Result]:
-        scorer, features = self.scorer, self.spec.features
+        scorer, features = self.scorer_for(texts), self.spec.features
         chunks = chunks_of(texts, row_cost=len(self.classes))
         return parallel_map(
             lambda rows: finish(scorer.scores(features(texts[rows]))), chunks, n_jobs

@@ -68,7 +68,7 @@ class TextCounts(NamedTuple):
         classes = union(self.classes, other.classes)
         left, right = self._under(classes), other._under(classes)
         totals = Totals(*np.add(left.totals, right.totals))
-        vocabulary = Vocabulary.union([left.vocabulary, right.vocabulary])
+        vocabulary = left.vocabulary.plus(right.vocabulary)
         cells, support = left.cells.plus(right.cells), left.support.plus(right.support)
         return TextCounts(classes, totals, cells, vocabulary, support)
 
@@ -104,6 +104,12 @@ class TextCounts(NamedTuple):
             self.vocabulary.among(cells.keys),
             self.support.plus(other.support, sign=-1),
         )
+
+    def among(self, keys: Array) -> "TextCounts":
+        """Only the cells of these features. The totals stay."""
+        keys = np.sort(keys)
+        keys = keys[run_offsets(keys)[:-1]]
+        return self._replace(cells=self.cells.among(keys), support=self.support.among(keys))
 
     def frequent(self, min_count: int) -> "TextCounts":
         """Only the cells of features that occur so often over all classes. The totals stay."""

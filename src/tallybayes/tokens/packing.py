@@ -3,7 +3,7 @@
 import sys
 from array import array
 from collections.abc import Sequence
-from itertools import compress
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 from tallybayes.core.errors import Error
@@ -13,6 +13,7 @@ from tallybayes.tokens import characters
 from tallybayes.tokens.characters import IRREGULAR, KNOWN, TABLE
 
 _UTF_32 = "utf-32-le" if sys.byteorder == "little" else "utf-32-be"
+_STRETCH, _FEW_STRETCHES = 1_000, 8
 
 
 class Packed(NamedTuple):
@@ -29,8 +30,21 @@ def pack(texts: Sequence[str]) -> Packed:
         return packed
     texts = list(texts)
     for row in irregular:
-        texts[row] = characters.normalise(texts[row])
+        texts[row] = _normalised(texts[row])
     return _survey(texts)[0]
+
+
+def _normalised(text: str) -> str:
+    """Only the stretches that need it. Nothing combines with a space that follows it."""
+    cuts = [0]
+    while (cut := text.find(" ", cuts[-1] + _STRETCH)) > 0:
+        cuts.append(cut)
+    if len(cuts) < _FEW_STRETCHES:
+        return characters.normalise(text)
+    stretches = [text[start:end] for start, end in pairwise([*cuts, len(text)])]
+    for place in _survey(stretches)[1]:
+        stretches[place] = characters.normalise(stretches[place])
+    return "".join(stretches)
 
 
 def _survey(texts: Sequence[str]) -> tuple[Packed, list[int]]:

@@ -33,6 +33,15 @@ class Vocabulary(NamedTuple):
         order = np.argsort(joined.keys)
         return joined._select(order[run_offsets(joined.keys[order])[:-1]])
 
+    def plus(self, other: "Vocabulary") -> "Vocabulary":
+        """`union`, for two that are sorted already."""
+        new = other._select(np.flatnonzero(~is_among(other.keys, self.keys)))
+        if not len(new.keys):
+            return self
+        places = self.keys.searchsorted(new.keys)
+        letters = np.repeat(offsets_of(self.lengths)[places], new.lengths)
+        return Vocabulary(*map(np.insert, self, (places, places, letters), new))
+
     def among(self, keys: Array) -> "Vocabulary":
         """Only the words whose keys are in this sorted array."""
         return self._select(np.flatnonzero(is_among(self.keys, keys)))
