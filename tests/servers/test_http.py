@@ -6,7 +6,7 @@ import signal
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import httpx
 import pytest
@@ -18,6 +18,7 @@ from tests.browser import select, texts
 from tests.support import COMMAND, CUSTOMERS, REVIEWS, invoke, refusal
 
 TEXTS = ["Hot and tasty", "太慢了，不好吃", "", "\ud800 %s"]
+SHORT = b'{"text": "a"}'
 ROW = {"age": 71, "plan": "basic", "support_calls": 6, "joined": "2024-01-02", "note": "too high"}
 
 
@@ -122,6 +123,7 @@ def test_explanations_are_the_commands(text, table):
         ("table", {"texts": ["a"]}, 400, '"rows"'),
         ("table", {"rows": [ROW, {"age": "old"}]}, 400, "row 1: 'old' in 'age'"),
         ("table", {"rows": [{"plan": ["a"]}]}, 400, "rows[0]"),
+        ("table", {"rows": [ROW, {"Age": 30}]}, 400, "two ways"),
         ("table", {"rows": [{"height": 2}]}, 400, "no column"),
         ("table", {"rows": [{str(key): 1} for key in range(50_000)]}, 400, "limit"),
     ],
@@ -149,6 +151,7 @@ def test_broken_requests_get_their_status_and_hold_up_nobody(text):
         head(100) + b"{": 408,
         head(limits.MAX_REQUEST_BYTES + 1): 413,
         b"GET / HTTP/1.1\r\nX: " + b"x" * (limits.MAX_HEAD_BYTES + 1): 431,
+        head(0).replace(b": 0", b": " + b"0" * 5000): 400,
         b"\0\1 nonsense\r\n\r\n": 400,
     }
     with ExitStack() as stack:
@@ -222,3 +225,60 @@ def test_the_page_takes_a_row(table, browser):
     select(browser, "[name=age]")[0].send_keys("<b>old")
     shown(browser, "'<b>old' in 'age' is not a number")
     browser.get_log("browser")  # the refusal is logged, and no later test should see it
+
+
+@pytest.mark.parametrize("end", [b"", b", close"])
+def test_an_offer_of_http_2_is_ignored_and_the_body_is_read(text, end):
+    """Java's client makes one with every request."""
+    offer = b"\r\nConnection: Upgrade, HTTP2-Settings%s\r\nUpgrade: h2c\r\n\r\n" % end
+    first = head(len(SHORT)).replace(b"\r\n\r\n", offer)
+    with connect(text, first + SHORT) as whole, connect(text, first) as split:
+        text.get("/health")
+        split.sendall(SHORT)
+        assert [status_of(whole), status_of(split)] == [200, 200]
+
+
+def test_requests_sent_ahead_are_read_only_as_fast_as_they_are_answered(table):
+    many = (head(len(SHORT)) + SHORT) * 1000
+    with connect(table) as connection:
+        connection.setblocking(False)
+        sent = answers = 0
+        while answers < 2000 and sent < (most := 16_000_000):
+            with suppress(BlockingIOError):
+                sent += connection.send(many[sent % len(many) :])
+            with suppress(BlockingIOError):
+                answers += connection.recv(1 << 16).count(b"HTTP/1.1")
+        assert sent < most
+    assert table.get("/health").status_code == 200  # and leaving them logs no traceback
+
+
+def test_headers_after_the_body_are_limited_too(text):
+    start = head(0).replace(b"Content-Length: 0", b"Transfer-Encoding: chunked") + b"0\r\nX: "
+    with connect(text, start) as connection:
+        text.get("/health")
+        connection.sendall(b"x" * (limits.MAX_HEAD_BYTES + 1))
+        assert status_of(connection) == 431
+
+
+def test_answers_that_nobody_reads_do_not_pile_up(tmp_path):
+    labels = [letter * 400 for letter in "ab"]
+    tb.TextClassifier().fit(["good", "bad"], labels).save(path := tmp_path / "model")
+    body = json.dumps({"texts": [""] * (limits.MAX_HELD_BYTES // 1200)}).encode()
+    with serving(path) as client:
+        with connect(client, head(len(body)) + body) as unread:
+            assert status_of(unread) == 200
+            statuses = [post(client, "/predict", {"texts": [""] * n}).status_code for n in (999, 1)]
+            assert statuses == [503, 200]
+        client.get("/health")
+        assert post(client, "/predict", {"texts": [""] * 999}).status_code == 200
+
+
+def test_sigterm_finishes_a_request_whose_headers_are_arriving(text):
+    with serving(text.model) as client, connect(client, head(len(SHORT))[:20]) as connection:
+        client.get("/health")
+        client.process.send_signal(signal.SIGTERM)
+        with pytest.raises(subprocess.TimeoutExpired):
+            client.process.wait(0.5)
+        connection.sendall(head(len(SHORT))[20:] + SHORT)
+        assert status_of(connection) == 200
+        assert client.process.wait(4) == 0

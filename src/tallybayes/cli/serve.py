@@ -1,10 +1,9 @@
 """``tallybayes serve``."""
 
-import gc
-
 import click
 
 from tallybayes.cli.options import jobs_option
+from tallybayes.cli.staying import listening_on, resume_collecting
 from tallybayes.cli.terminal import notice
 from tallybayes.core.errors import needing
 from tallybayes.servers.address import Address
@@ -49,12 +48,11 @@ def serve(
         from tallybayes.servers.http.connections import run
         from tallybayes.servers.http.current import Current
 
-    with Address.parse(listen).listen() as listener:
+    with listening_on(listen) as listener:
         address = Address.of(listener)
         names = {*_LOOPBACK_NAMES, address.host, *map(str.lower, hosts)}
         service = Service(Current(model), names if hosts or address.is_loopback else None, n_jobs)
-        gc.freeze()  # so that collections are short, and can be frequent again
-        gc.set_threshold(20_000)
+        resume_collecting(20_000)  # a batch makes many objects
         run(
             service.app(),
             listener,

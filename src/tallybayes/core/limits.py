@@ -1,4 +1,4 @@
-"""Sizes past which input is refused. The manual's page on limits lists them."""
+"""Sizes past which input is refused. The manual's page on limits leads to them all."""
 
 # A class is stored in 16 bits.
 MAX_CLASSES = 65_535
@@ -34,9 +34,27 @@ MAX_REQUEST_BYTES = 16_000_000
 MAX_REQUEST_ROWS = 100_000
 MAX_REQUEST_CELLS = 5_000_000
 MAX_EXPLAINED_ROWS = 100
-# All requests at once. A text takes many times its size while it is read.
+# All bodies and unread answers at once. Past it, only small ones are taken.
 MAX_HELD_BYTES = 64_000_000
+SMALL_HTTP_BYTES = 65_536
 MAX_HTTP_CONNECTIONS = 1_000
+# Large requests that are worked on at once, since each takes many times its size. Others wait.
+MAX_LARGE_REQUESTS = 2
+
+MAX_SPAMD_HEAD_BYTES = 8_192
+# Above the 50 MiB that Exim accepts by default. It holds after decompression too.
+MAX_SPAMD_BODY_BYTES = 64_000_000
+# Of all the messages in hand. Past it, only small ones are taken.
+MAX_SPAMD_HELD_BYTES = 256_000_000
+SMALL_SPAMD_BYTES = 512_000
+MAX_SPAMD_CONNECTIONS = 256
+# Far fewer, so that those who wait for the store's lock leave room for the others.
+MAX_SPAMD_LEARNERS = 32
+# For each of: sending a request, working out its answer, and taking the reply.
+SPAMD_SECONDS_PER_STEP = 30.0
+SPAMD_SECONDS_FOR_LOCK = 20.0
+# For a client that has its reply to stop sending.
+SPAMD_SECONDS_TO_LINGER = 2.0
 
 # No message is refused. It is classified on what lies within these limits.
 MAX_MESSAGE_BYTES = 4_000_000

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 
 VERDICT_HEADER = "X-Tallybayes"
+# Where the spamd server also gives its verdict, as the name of a test: TALLYBAYES_SPAM.
+STATUS_HEADER, TEST_PREFIX = "X-Spam-Status", "TALLYBAYES_"
 
 # The line that an mbox or a delivery agent puts before the headers.
 _ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?+(?:From (?![ \t]*:).*+\n)?+")

@@ -1,12 +1,10 @@
 """A filter for a process that stays: compiled from the start, and with its counts in memory."""
 
 import os
-import sys
 import tempfile
 import threading
 
-from tallybayes.core.kernels import Buffer
-from tallybayes.mail.features import expect_bytes
+from tallybayes.core.kernels import Buffer, compile_always
 from tallybayes.mail.filter import MailFilter
 from tallybayes.mail.store import Store, View
 from tallybayes.mail.verdicts import HAM, SPAM
@@ -50,7 +48,7 @@ class ResidentStore(Store):
 
 def make_resident(mail: MailFilter) -> None:
     """Do now all that would slow down the first messages."""
-    expect_bytes(sys.maxsize)
+    compile_always()
     with (
         tempfile.TemporaryDirectory() as folder,
         MailFilter(os.path.join(folder, "rehearsal.db")) as rehearsal,

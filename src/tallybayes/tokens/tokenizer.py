@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tallybayes.core.errors import Error
+from tallybayes.core.errors import Error, needing
 from tallybayes.core.parameters import choice, whole_number
 from tallybayes.tokens import characters
 from tallybayes.tokens.alignment import letter_spans
@@ -82,10 +82,8 @@ class Tokenizer:
 
 
 def _segment(texts: Sequence[str]) -> list[str]:
-    try:
+    with needing("jieba", "the jieba tokenizer"):
         import rjieba
-    except ImportError:
-        raise Error("the jieba tokenizer needs rjieba: install the jieba extra") from None
     # It takes only valid Unicode, so a lone surrogate becomes a question mark.
     valid = (characters.normalise(text).encode(errors="replace").decode() for text in texts)
     return [" ".join(rjieba.cut(text)) for text in valid]

@@ -90,4 +90,5 @@ def test_a_missing_junk_folder_or_extra_is_explained(box, monkeypatch):
     box.client.delete_folder(JUNK)
     assert "give --junk one of INBOX" in refusal(*box.arguments())
     monkeypatch.setitem(sys.modules, "imapclient", None)
+    monkeypatch.delitem(sys.modules, "tallybayes.mail.imap.connection")
     assert "install the imap extra" in refusal(*box.arguments())

@@ -118,6 +118,16 @@ def test_verdicts_given_at_delivery_are_not_learned(box):
     assert box.learned == (0, 1)
 
 
+def test_verdicts_of_our_spamd_server_are_not_learned(box):
+    """spamass-milter passes on only its X-Spam headers."""
+    status = b"X-Spam-Status: %s, score=1.0 required=1.5\n\ttests=%s\n"
+    box.add(INBOX, status % (b"No", b"TALLYBAYES_UNSURE") + HAM)
+    box.add(JUNK, status % (b"Yes", b"TALLYBAYES_SPAM") + SPAM)
+    box.add(JUNK, status % (b"Yes", b"BAYES_99") + OTHER_SPAM)
+    box.run()
+    assert box.learned == (0, 1)
+
+
 def test_a_changed_uidvalidity_loses_nothing(box):
     box.run()
     box.add(INBOX, HAM, SPAM, OTHER_SPAM)

@@ -14,7 +14,7 @@ from tests.support import spawn
 needs_spamc = pytest.mark.skipif(not shutil.which("spamc"), reason="spamc is not installed")
 
 _START = """
-from tallybayes.servers.spamd import limits
+from tallybayes.core import limits
 vars(limits).update({limits!r})
 {prelude}
 from tallybayes.cli.start import run

@@ -85,7 +85,9 @@ def test_a_large_message_comes_back_whole(server):
 
 
 def test_a_slow_client_and_a_locked_store_run_out_of_time(store):
-    with serving(store, "--allow-learn", SECONDS_PER_STEP=1, SECONDS_FOR_LOCK=0.1) as server:
+    with serving(
+        store, "--allow-learn", SPAMD_SECONDS_PER_STEP=1, SPAMD_SECONDS_FOR_LOCK=0.1
+    ) as server:
         slow = server.connect(CHECK[:-1])
         with MailFilter(store) as mail, mail.store.writing():
             assert status_of(server.ask(TELL)) == 75
@@ -94,7 +96,7 @@ def test_a_slow_client_and_a_locked_store_run_out_of_time(store):
 
 
 def test_nobody_waits_for_a_slow_message_or_for_the_lock(store):
-    with serving(store, "--allow-learn", prelude=STALLING, MAX_LEARNERS=1) as server:
+    with serving(store, "--allow-learn", prelude=STALLING, MAX_SPAMD_LEARNERS=1) as server:
         with MailFilter(store) as mail, mail.store.writing():
             learner, stalled = (
                 server.connect(TELL),
@@ -111,7 +113,7 @@ def test_nobody_waits_for_a_slow_message_or_for_the_lock(store):
 
 
 def test_idle_and_large_requests_cannot_shut_others_out(store):
-    limits = {"MAX_CONNECTIONS": 4, "MAX_HELD_BYTES": 2_000, "SMALL_BODY_BYTES": 1_000}
+    limits = {"MAX_SPAMD_CONNECTIONS": 4, "MAX_SPAMD_HELD_BYTES": 2_000, "SMALL_SPAMD_BYTES": 1_000}
     with serving(store, **limits) as server, ExitStack() as stack:
         large = request("CHECK", bytes(1_900))
         idle = [stack.enter_context(server.connect(data)) for data in (b"", large[:-1], b"", b"")]

@@ -147,3 +147,4 @@ def test_exim_follows_the_manuals_recipe(server, tmp_path):
         done = spawn("exim4", "-C", config, "-bh", "127.0.0.1", input=dialogue, text=False)
         assert b"250 OK id=" in done.stdout, done.stderr.decode()
         assert (b"X-Spam-Flag: YES" in done.stderr) == is_spam
+        assert (b"X-Tallybayes: spam" in done.stderr) == is_spam

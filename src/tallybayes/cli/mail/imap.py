@@ -4,14 +4,14 @@ import os
 import sys
 from collections.abc import Callable
 from functools import cache, partial
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 import click
 
 from tallybayes.cli.mail.reading import store_option
+from tallybayes.cli.staying import resume_collecting
 from tallybayes.cli.terminal import notice
-from tallybayes.core.errors import Error
+from tallybayes.core.errors import Error, needing
 from tallybayes.mail import MailFilter
 from tallybayes.mail.imap import credentials
 from tallybayes.mail.verdicts import HAM, SPAM
@@ -77,15 +77,16 @@ def imap(
     Example:
       tallybayes mail imap --host imap.example.org --user ann --watch
     """
-    if not find_spec("imapclient"):
-        raise Error("mail imap needs IMAPClient: install the imap extra")
-    from tallybayes.mail.imap.connection import Account
-    from tallybayes.mail.imap.running import Runner
+    with needing("imap", "mail imap"):
+        from tallybayes.mail.imap.connection import Account
+        from tallybayes.mail.imap.running import Runner
 
     port = port or (_STARTTLS_PORT if starttls else _TLS_PORT)
     secret = _source(password_file, password_command)
     account = Account(host, port, user, secret, auth, starttls, ca_file)
     report = partial(_report, dry_run=dry_run, watch=watch)
+    if watch:
+        resume_collecting()
     Runner(mail, account, inbox, junk, dry_run, interval if watch else None, report).run()
 
 

@@ -1,12 +1,11 @@
 """``tallybayes mail serve``."""
 
 import asyncio
-import gc
-from contextlib import ExitStack
 
 import click
 
 from tallybayes.cli.mail.reading import store_option
+from tallybayes.cli.staying import listening_on, resume_collecting
 from tallybayes.cli.terminal import notice
 from tallybayes.mail import MailFilter
 from tallybayes.servers.address import Address
@@ -31,15 +30,9 @@ def serve(mail: MailFilter, listen: str | None, path: str | None, allow_learn: b
     """
     if listen is not None and path is not None:
         raise click.UsageError("Give --listen or --socket, not both.")
-    with ExitStack() as stack:
-        if path is None:
-            listener = stack.enter_context(Address.parse(listen or _DEFAULT_ADDRESS).listen())
-            if not (address := Address.of(listener)).is_loopback:
-                notice(f"Anyone who can reach {address} can use this server: it has no passwords.")
-        else:
-            listener = stack.enter_context(listening_at(path))
-        server = Server(mail, allow_learn=allow_learn)
-        # Commands all but switch collection off, which a process that stays cannot afford.
-        gc.freeze()
-        gc.set_threshold(1_000)
-        asyncio.run(server.run(listener, lambda: notice(f"Listening on {path or address}")))
+    with (
+        listening_on(listen or _DEFAULT_ADDRESS) if path is None else listening_at(path) as listener
+    ):
+        server, place = Server(mail, allow_learn=allow_learn), path or Address.of(listener)
+        resume_collecting()
+        asyncio.run(server.run(listener, lambda: notice(f"Listening on {place}")))

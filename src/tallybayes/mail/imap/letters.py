@@ -4,7 +4,7 @@ from functools import cached_property
 from hashlib import sha256
 
 from tallybayes.mail.message import Message
-from tallybayes.mail.raw import VERDICT_HEADER
+from tallybayes.mail.raw import STATUS_HEADER, TEST_PREFIX, VERDICT_HEADER
 from tallybayes.mail.verdicts import HAM, SPAM
 
 _KEY_BYTES = 16
@@ -35,7 +35,9 @@ class Letter:
 
     @property
     def filtered_as(self) -> str | None:
-        """Where ``mail filter`` sent it at delivery, if that saw it."""
-        if stamps := self._message.headers.get(VERDICT_HEADER.lower()):
-            return SPAM if stamps[0].strip().startswith(SPAM) else HAM
+        """Where ``mail filter`` or ``mail serve`` sent it at delivery, if either saw it."""
+        headers = self._message.headers
+        tests = (each.partition(TEST_PREFIX)[2] for each in headers.get(STATUS_HEADER.lower(), []))
+        if stamps := headers.get(VERDICT_HEADER.lower()) or list(filter(None, tests)):
+            return SPAM if stamps[0].strip().lower().startswith(SPAM) else HAM
         return None

@@ -1,7 +1,9 @@
 """The routes."""
 
+import asyncio
 import json
 from collections.abc import Callable, Collection
+from contextlib import nullcontext
 from typing import Any
 
 from starlette.applications import Starlette
@@ -10,10 +12,17 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
 
 from tallybayes import __version__, models
 from tallybayes.core.errors import Error
-from tallybayes.core.limits import MAX_EXPLAINED_ROWS, MAX_HELD_BYTES, MAX_REQUEST_BYTES
+from tallybayes.core.limits import (
+    MAX_EXPLAINED_ROWS,
+    MAX_HELD_BYTES,
+    MAX_LARGE_REQUESTS,
+    MAX_REQUEST_BYTES,
+    SMALL_HTTP_BYTES,
+)
 from tallybayes.models import Model
 from tallybayes.outputs.csv_fields import encoded
 from tallybayes.outputs.predictions import Deciding
@@ -23,7 +32,36 @@ from tallybayes.servers.http.requests import inputs_of, is_single, parse
 
 # A body's bytes times the classes. Less takes about as long as handing it to a thread would.
 _QUICK_WORK = 100_000
-_SMALL_BYTES = 1 << 16
+_LARGE_WORK = 1_000_000
+
+
+class _Room:
+    """For the bytes of bodies and of answers."""
+
+    held = 0
+
+    def check(self, size: int) -> None:
+        if size > SMALL_HTTP_BYTES and self.held > MAX_HELD_BYTES:
+            raise HTTPException(503, "too many large requests at once", {"Retry-After": "1"})
+
+
+class _HeldResponse(Response):
+    """Takes up room until the client has read it, and not only until it is written."""
+
+    def __init__(self, response: Response, room: _Room) -> None:
+        super().__init__(response.body, response.status_code, response.headers)
+        room.check(len(self.body))
+        room.held += len(self.body)
+        self._room = room
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            start = {"status": self.status_code, "headers": self.raw_headers}
+            await send({"type": "http.response.start", **start})
+            await send({"type": "http.response.body", "body": self.body, "more_body": True})
+            await send({"type": "http.response.body"})  # waits for the last to drain
+        finally:
+            self._room.held -= len(self.body)
 
 
 class Service:
@@ -31,7 +69,7 @@ class Service:
 
     def __init__(self, current: Current, hosts: Collection[str] | None, n_jobs: int | None) -> None:
         self._current, self._hosts, self._n_jobs = current, hosts, n_jobs
-        self._held_bytes = 0
+        self._room, self._large = _Room(), asyncio.Semaphore(MAX_LARGE_REQUESTS)
 
     def app(self) -> Starlette:
         routes = [
@@ -75,23 +113,27 @@ class Service:
     ) -> Response:
         model, chunks, size = await self._model_for(request), [], 0
         try:
-            self._check_room(int(request.headers.get("content-length", 0)))
+            # The parser has checked its value, but lets any number of zeros lead it.
+            self._check_room(int(request.headers.get("content-length", "").lstrip("0") or 0))
             async for chunk in request.stream():
                 chunks.append(chunk)
                 size += len(chunk)
-                self._held_bytes += len(chunk)
+                self._room.held += len(chunk)
                 self._check_room(size)
-            if size * len(model.classes) < quick:
-                return respond(model, b"".join(chunks))
-            return await run_in_threadpool(respond, model, b"".join(chunks))
+            if (work := size * len(model.classes)) < quick:
+                response = respond(model, b"".join(chunks))
+            else:
+                async with self._large if work > _LARGE_WORK else nullcontext():
+                    response = await run_in_threadpool(respond, model, b"".join(chunks))
         finally:
-            self._held_bytes -= size
+            self._room.held -= size
+        is_small = len(response.body) <= SMALL_HTTP_BYTES
+        return response if is_small else _HeldResponse(response, self._room)
 
     def _check_room(self, size: int) -> None:
         if size > MAX_REQUEST_BYTES:
             raise HTTPException(413, f"the body is over the limit of {MAX_REQUEST_BYTES:,} bytes")
-        if size > _SMALL_BYTES and self._held_bytes > MAX_HELD_BYTES:
-            raise HTTPException(503, "too many large requests at once", {"Retry-After": "1"})
+        self._room.check(size)
 
     def _predictions(self, model: Model, body: bytes) -> Response:
         fields, classes = parse(body), model.classes

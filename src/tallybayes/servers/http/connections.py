@@ -4,12 +4,14 @@ import asyncio
 import json
 import signal
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from http import HTTPStatus
 from typing import Any
 
 import uvicorn
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from httptools import HttpParserUpgrade, HttpRequestParser
+from uvicorn.protocols.http.flow_control import FlowControl
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 from tallybayes.core.limits import MAX_HEAD_BYTES, MAX_HTTP_CONNECTIONS
 
@@ -17,14 +19,48 @@ from tallybayes.core.limits import MAX_HEAD_BYTES, MAX_HTTP_CONNECTIONS
 _TIMEOUTS_TO_ANSWER = 4
 
 
+class _Parser(HttpRequestParser):
+    """httptools skips the body of a request that offers another protocol, as all of Java's do."""
+
+    def __init__(self, connection: "_Connection") -> None:
+        super().__init__(connection)
+        self.set_dangerous_leniencies(lenient_data_after_close=True)  # as uvicorn does
+        self._connection = connection
+
+    def feed_data(self, data: Any) -> None:
+        parser, connection = self, self._connection
+        while True:
+            try:
+                return HttpRequestParser.feed_data(parser, data)
+            except HttpParserUpgrade as stop:
+                if not connection.is_offered_upgrade:
+                    raise
+                data = connection.head_without_upgrade() + data[stop.args[0] :]
+                parser = connection.parser = _Parser(connection)
+
+
+class _Flow(FlowControl):
+    """uvicorn would read on after each answer, however many requests are waiting for theirs."""
+
+    def __init__(self, transport: asyncio.Transport, waiting: Sized) -> None:
+        super().__init__(transport)
+        self._waiting = waiting
+
+    def resume_reading(self) -> None:
+        if not self._waiting:
+            super().resume_reading()
+
+
 class _Connection(HttpToolsProtocol):
     timeout: float
     _timer: asyncio.TimerHandle | None = None
-    _head_bytes: int | None = 0  # None once the head has been read
-    _is_receiving = False
+    _head_bytes = 0  # since a head, a piece of a body or a request last ended
+    _is_receiving = _is_in_body = _is_stopping = False
+    _answering: RequestResponseCycle | None = None  # where ``cycle`` is the last that was read
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self.parser, self.flow = _Parser(self), _Flow(transport, self.pipeline)
         self._allow(self.timeout)
         if len(self.connections) > MAX_HTTP_CONNECTIONS:
             self._refuse(
@@ -32,13 +68,20 @@ class _Connection(HttpToolsProtocol):
             )
 
     def data_received(self, data: Any) -> None:
-        is_in_head = self._head_bytes is not None
+        self._head_bytes += len(data)
         super().data_received(data)
-        # Unless a request ended in this data, all of it belongs to an unfinished head.
-        if is_in_head and self._head_bytes is not None and self._is_receiving:
-            self._head_bytes += len(data)
-            if self._head_bytes > MAX_HEAD_BYTES and not self.pipeline:
-                self._refuse(431, f"the headers are over the limit of {MAX_HEAD_BYTES:,} bytes")
+        if self._head_bytes > MAX_HEAD_BYTES:
+            self._refuse(431, f"the headers are over the limit of {MAX_HEAD_BYTES:,} bytes")
+
+    @property
+    def is_offered_upgrade(self) -> bool:
+        return self.parser.should_upgrade() and self.parser.get_method() != b"CONNECT"
+
+    def head_without_upgrade(self) -> bytes:
+        version = self.parser.get_http_version().encode()
+        lines = [b"%s %s HTTP/%s" % (self.parser.get_method(), self.url, version)]
+        lines += [b": ".join(header) for header in self.headers if header[0] != b"upgrade"]
+        return b"\r\n".join([*lines, b"", b""])
 
     def on_message_begin(self) -> None:
         super().on_message_begin()
@@ -46,13 +89,36 @@ class _Connection(HttpToolsProtocol):
         self._allow(self.timeout)
 
     def on_headers_complete(self) -> None:
-        self._head_bytes = None
+        if self.is_offered_upgrade:
+            return
         super().on_headers_complete()
+        self._head_bytes, self._is_in_body = 0, True
+        if not self.pipeline:
+            self._answering = self.cycle
+        if self._is_stopping:
+            self.cycle.keep_alive = False
+
+    def on_body(self, body: bytes) -> None:
+        self._head_bytes = 0
+        super().on_body(body)
 
     def on_message_complete(self) -> None:
+        if self.is_offered_upgrade:
+            return
         super().on_message_complete()
-        self._head_bytes, self._is_receiving = 0, False
+        self._head_bytes, self._is_receiving, self._is_in_body = 0, False, False
         self._allow(self.timeout * _TIMEOUTS_TO_ANSWER)
+
+    def on_response_complete(self) -> None:
+        if self.pipeline:
+            self._answering = self.pipeline[-1][0]
+        super().on_response_complete()
+
+    def shutdown(self) -> None:
+        """uvicorn would drop a request whose head is still arriving."""
+        self._is_stopping = True
+        if self._is_in_body or not self._is_receiving:
+            super().shutdown()
 
     def eof_received(self) -> Any:
         if self._is_receiving:
@@ -65,6 +131,8 @@ class _Connection(HttpToolsProtocol):
     def connection_lost(self, exc: Exception | None) -> None:
         if self._timer:
             self._timer.cancel()
+        if self._answering:
+            self._answering.disconnected = True
         super().connection_lost(exc)
 
     def _allow(self, seconds: float) -> None:
@@ -78,7 +146,7 @@ class _Connection(HttpToolsProtocol):
         self.transport.abort()  # closing would wait for a client that does not read
 
     def _refuse(self, status: int, cause: str) -> None:
-        is_answered = self._head_bytes is None and self.cycle and self.cycle.response_started
+        is_answered = self._is_in_body and self.cycle.response_started
         if not (self.transport.is_closing() or is_answered):
             body = json.dumps({"error": cause})
             head = (

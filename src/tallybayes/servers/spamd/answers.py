@@ -4,7 +4,7 @@ import re
 
 from tallybayes.mail import Classification, MailFilter
 from tallybayes.mail.ledger import KNOWN
-from tallybayes.mail.raw import VERDICT_HEADER, with_headers
+from tallybayes.mail.raw import STATUS_HEADER, TEST_PREFIX, VERDICT_HEADER, with_headers
 from tallybayes.mail.verdicts import LABELS, SPAM
 from tallybayes.mail.wording import explained
 from tallybayes.servers.spamd.protocol import Refusal, Request, Status, success
@@ -69,13 +69,13 @@ def printed_scores(result: Classification) -> tuple[str, str]:
 
 
 def _symbol(result: Classification) -> str:
-    return f"TALLYBAYES_{result.verdict.upper()}"
+    return TEST_PREFIX + result.verdict.upper()
 
 
 def _stamped(message: bytes, result: Classification) -> bytes:
     is_spam, (score, threshold) = result.verdict == SPAM, printed_scores(result)
     status = f"{'Yes' if is_spam else 'No'}, score={score} required={threshold}"
-    headers = {VERDICT_HEADER: result.stamp, "X-Spam-Status": f"{status} tests={_symbol(result)}"}
+    headers = {VERDICT_HEADER: result.stamp, STATUS_HEADER: f"{status} tests={_symbol(result)}"}
     if is_spam:  # spamass-milter takes any flag for a yes, even NO
         headers["X-Spam-Flag"] = "YES"
     return with_headers(message, headers, _OUR_HEADERS)

@@ -8,7 +8,7 @@ import socket
 import zlib
 from collections.abc import Callable
 
-from tallybayes.servers.spamd import limits
+from tallybayes.core import limits
 from tallybayes.servers.spamd.protocol import Refusal, Request, Status
 
 _CHUNK_BYTES = 1 << 16
@@ -24,7 +24,7 @@ class Connection:
         self._client, self._has_room = client, has_room
         self._loop = asyncio.get_running_loop()
         self._unread = b""
-        self._head_room = limits.MAX_HEAD_BYTES
+        self._head_room = limits.MAX_SPAMD_HEAD_BYTES
 
     async def request(self) -> Request:
         self._unread = await self._receive()
@@ -110,10 +110,12 @@ class Connection:
         self.held_bytes = len(message)
         _check_size(self.held_bytes)
         # Small messages always have room, or a few large ones could shut everybody out.
-        if self.held_bytes > limits.SMALL_BODY_BYTES and not self._has_room():
+        if self.held_bytes > limits.SMALL_SPAMD_BYTES and not self._has_room():
             raise Refusal(Status.EX_TEMPFAIL, "too many large messages are in hand")
 
 
 def _check_size(size: int) -> None:
-    if size > limits.MAX_BODY_BYTES:
-        raise Refusal(Status.EX_DATAERR, f"the message is over {limits.MAX_BODY_BYTES:,} bytes")
+    if size > limits.MAX_SPAMD_BODY_BYTES:
+        raise Refusal(
+            Status.EX_DATAERR, f"the message is over {limits.MAX_SPAMD_BODY_BYTES:,} bytes"
+        )

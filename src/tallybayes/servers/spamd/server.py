@@ -7,9 +7,9 @@ import socket
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing, suppress
 
+from tallybayes.core import limits
 from tallybayes.core.errors import Error
 from tallybayes.mail import MailFilter
-from tallybayes.servers.spamd import limits
 from tallybayes.servers.spamd.connection import Connection
 from tallybayes.servers.spamd.protocol import PONG, Refusal, Request, Status
 from tallybayes.servers.spamd.workers import Workers
@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 class Server:
     def __init__(self, mail: MailFilter, *, allow_learn: bool) -> None:
         self._workers, self._allow_learn = Workers(mail), allow_learn
-        self._learners = asyncio.Semaphore(limits.MAX_LEARNERS)
+        self._learners = asyncio.Semaphore(limits.MAX_SPAMD_LEARNERS)
         self._connections: dict[asyncio.Task[None], Connection] = {}
         # Of the connections that are waiting for their client, the longest first.
         self._deadlines: dict[asyncio.Timeout, None] = {}
@@ -37,7 +37,7 @@ class Server:
             await stop.wait()
             loop.remove_reader(listener)
             # Clients in the system's queue have connected already, and may have sent everything.
-            for _ in range(limits.MAX_CONNECTIONS):
+            for _ in range(limits.MAX_SPAMD_CONNECTIONS):
                 self._accept(listener)
             listener.close()
             await asyncio.gather(*self._connections)
@@ -47,7 +47,7 @@ class Server:
             client, _ = listener.accept()
         except OSError:  # there is none, or it has gone already
             return
-        if len(self._connections) >= limits.MAX_CONNECTIONS and not self._hurry_the_slowest():
+        if len(self._connections) >= limits.MAX_SPAMD_CONNECTIONS and not self._hurry_the_slowest():
             with client, suppress(OSError):
                 client.send(_logged(Refusal(Status.EX_TEMPFAIL, "there are too many connections")))
             return
@@ -67,7 +67,7 @@ class Server:
 
     def _has_room(self) -> bool:
         held = sum(connection.held_bytes for connection in self._connections.values())
-        return held <= limits.MAX_HELD_BYTES
+        return held <= limits.MAX_SPAMD_HELD_BYTES
 
     @asynccontextmanager
     async def _waiting_for_client(self, seconds: float) -> AsyncIterator[None]:
@@ -82,17 +82,17 @@ class Server:
         # An OSError means that the client has gone, or is too slow to take its reply.
         with closing(connection), suppress(OSError):
             if rest := connection.send_at_once(await self._reply(connection)):
-                async with self._waiting_for_client(limits.SECONDS_PER_STEP):
+                async with self._waiting_for_client(limits.SPAMD_SECONDS_PER_STEP):
                     await connection.send(rest)
-            if not connection.is_read and len(self._connections) <= limits.MAX_CONNECTIONS:
-                async with self._waiting_for_client(limits.SECONDS_TO_LINGER):
+            if not connection.is_read and len(self._connections) <= limits.MAX_SPAMD_CONNECTIONS:
+                async with self._waiting_for_client(limits.SPAMD_SECONDS_TO_LINGER):
                     await connection.linger()
 
     async def _reply(self, connection: Connection) -> bytes:
         try:
-            async with self._waiting_for_client(limits.SECONDS_PER_STEP):
+            async with self._waiting_for_client(limits.SPAMD_SECONDS_PER_STEP):
                 request = await connection.request()
-            async with asyncio.timeout(limits.SECONDS_PER_STEP):
+            async with asyncio.timeout(limits.SPAMD_SECONDS_PER_STEP):
                 return await self._answer(request)
         except TimeoutError:
             return _logged(Refusal(Status.EX_TEMPFAIL, "the request took too long"))

@@ -5,10 +5,11 @@ import multiprocessing
 import signal
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolExecutor
 
+from tallybayes.core import limits
 from tallybayes.core.processes import follow_parent
 from tallybayes.mail import MailFilter
 from tallybayes.mail.resident import make_resident
-from tallybayes.servers.spamd import answers, limits
+from tallybayes.servers.spamd import answers
 from tallybayes.servers.spamd.protocol import Request
 
 # Most mail is shorter, and takes less time to judge than to hand to a thread and back.
@@ -20,7 +21,7 @@ _THREADS = 32
 class Workers:
     def __init__(self, mail: MailFilter) -> None:
         make_resident(mail)
-        mail.store.seconds_to_wait = limits.SECONDS_FOR_LOCK
+        mail.store.seconds_to_wait = limits.SPAMD_SECONDS_FOR_LOCK
         mail.store.view()  # loads the counts, or fails now if the store is damaged
         self._mail = mail
         self._threads, self._learner = ThreadPoolExecutor(_THREADS), ThreadPoolExecutor(1)
@@ -36,7 +37,7 @@ class Workers:
             return await run(self._learner, answers.tell, self._mail, request)
         if len(request.message) <= _BRIEF_BYTES:
             return answers.judge(self._mail, request)
-        if len(request.message) <= limits.SMALL_BODY_BYTES:
+        if len(request.message) <= limits.SMALL_SPAMD_BYTES:
             return await run(self._threads, answers.judge, self._mail, request)
         # One call of a parser can keep the GIL for half a second on a message so large.
         pool = self._process = self._process or ProcessPoolExecutor(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tallybayes.core.columns import find_name
+from tallybayes.core.columns import find_name, plain_name
 from tallybayes.core.errors import Error
 from tallybayes.core.limits import MAX_COLUMNS
 from tallybayes.tables.data.cells import Cells, Rows, cells_of, join_cells
@@ -102,8 +102,17 @@ class Table:
             is_foreign = bool(self.names) and found.count(None) == len(found)
             if None in found and (is_foreign or not self.is_sparse):
                 raise Error(f"there is no column {names[places[found.index(None)]]!r}")
+            if self.is_sparse:
+                self._check_spellings(names, found)
             columns = [[None] * self.size if at is None else self.columns[at] for at in found]
         return replace(self, names=tuple(names[place] for place in places), columns=columns)
+
+    def _check_spellings(self, names: Sequence[str], found: Sequence[int | None]) -> None:
+        """Records that spell a key in another way than the rest would seem to lack that cell."""
+        used = {plain_name(self.names[at]): self.names[at] for at in found if at is not None}
+        for name in sorted(set(self.names).difference(names, used.values())):
+            if (other := used.get(plain_name(name))) is not None:
+                raise Error(f"the rows spell one column in two ways: {other!r} and {name!r}")
 
     def pieces(self) -> Iterator[slice]:
         """Consecutive rows, few enough to encode at once. There is always one piece."""
