@@ -50,6 +50,7 @@ class Current:
         model = modelfile.load(self.path)
         example = inputs_of(model, {"texts": ["a 好"]} if model.KIND == "text" else {"rows": [{}]})
         try:
+            _ = model.scorer
             model.probabilities(example)
             models.explain(model, example)
         except Error as error:
