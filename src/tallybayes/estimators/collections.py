@@ -15,7 +15,13 @@ Batches = Callable[[Any, Any, Any], Iterable[Labelled]]  # of rows, their labels
 
 
 def is_collection(X: Any) -> bool:
-    return hasattr(X, "to_delayed") and hasattr(X, "npartitions")
+    """A Dask array is not one: its blocks need not be whole rows, so it is read as any array."""
+    return hasattr(X, "to_delayed") and hasattr(X, "map_partitions")
+
+
+def _is_frame(collection: Any) -> bool:
+    """Or a series, as against a bag."""
+    return hasattr(collection, "_meta")
 
 
 def _partition(batches: Batches, *parts: Any) -> Callable[[Any], Iterable[Labelled]]:
@@ -30,16 +36,21 @@ def _read(batches: Batches, X: Any, y: Any, weights: Any, _seen: Any) -> Iterato
 def _partitions(batches: Batches, X: Any, y: Any, weights: Any) -> list[tuple[str, Any]]:
     import dask
 
+    # Optimised one by one, columns of the same frame would each get their own cuts, and their own
+    # order after a shuffle, so rows would meet the labels of others.
+    is_in_step = _is_frame(X) and (is_collection(y) or is_collection(weights))
+    rows = X.to_delayed(optimize_graph=not is_in_step)
+
     def beside(other: Any, name: str) -> list[Any]:
         if other is None or isinstance(other, str):
-            return [other] * X.npartitions
-        if not is_collection(other) or other.npartitions != X.npartitions:
-            raise Error(f"{name} must be a Dask collection with the same partitions as the rows")
-        return other.to_delayed()
+            return [other] * len(rows)
+        if is_collection(other):
+            parts = other.to_delayed(optimize_graph=not _is_frame(other))
+            if len(parts) == len(rows):
+                return parts
+        raise Error(f"{name} must be a Dask collection with the same partitions as the rows")
 
-    every = zip(
-        X.to_delayed(), beside(y, "the labels"), beside(weights, "sample_weight"), strict=True
-    )
+    every = zip(rows, beside(y, "the labels"), beside(weights, "sample_weight"), strict=True)
     return [
         (f"partition {number}", dask.delayed(_partition)(batches, *parts))
         for number, parts in enumerate(every)
@@ -68,7 +79,7 @@ def lazily(
     import dask
 
     shared = dask.delayed(model, traverse=False)
-    if not hasattr(X, "_meta"):
+    if not _is_frame(X):
         return X.map_partitions(_for_bag, shared, answer, read)
     empty = _for_frame(X._meta, model, answer, read)
     return X.map_partitions(_for_frame, shared, answer, read, meta=empty)

@@ -2,7 +2,7 @@
 
 import pickle
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -22,23 +22,29 @@ _ROWS_AT_ONCE = 20_000
 
 def as_table_batches(X: Any, y: Any, weights: Any) -> Iterator[TableExamples]:
     """``X`` may be an iterator of rows or of tables, and ``y`` the name of one of its columns."""
-    if not isinstance(X, Iterator):
-        table, labels = _split(Table.of(X), y)
-        weights = None if weights is None else as_list(weights, "sample_weight")
-        yield TableExamples.of(table, as_list(labels, "labels"), weights)
+    if isinstance(X, Iterator):
+        yield from _in_step(_tables(X), y, weights)
         return
-    streams = {"labels": None if isinstance(y, str) else _items(y, "labels")}
-    streams["sample weights"] = None if weights is None else _items(weights, "sample_weight")
+    table, labels = _split(Table.of(X), y) if isinstance(y, str) else (Table.of(X), y)
+    weights = None if weights is None else as_list(weights, "sample_weight")
+    yield TableExamples.of(table, as_list(labels, "labels"), weights)
+
+
+def _in_step(tables: Iterator[Table], y: Any, weights: Any) -> Iterator[TableExamples]:
+    all_labels = iter(()) if isinstance(y, str) else _items(y, "labels")
+    all_weights = iter(()) if weights is None else _items(weights, "sample_weight")
     done = 0
-    for table in _tables(X):
-        labels, own = (stream and list(islice(stream, len(table))) for stream in streams.values())
-        table, labels = _split(
-            replace(table, place=partial(_row, done)), y if labels is None else labels
-        )
+    for table in tables:
+        table = replace(table, place=partial(_row, done))
+        if isinstance(y, str):
+            table, labels = _split(table, y)
+        else:
+            labels = list(islice(all_labels, len(table)))
+        own_weights = None if weights is None else list(islice(all_weights, len(table)))
         done += len(table)
-        yield TableExamples.of(table, labels, own)
-    for name, stream in streams.items():
-        if stream and list(islice(stream, 1)):
+        yield TableExamples.of(table, labels, own_weights)
+    for name, rest in (("labels", all_labels), ("sample weights", all_weights)):
+        if list(islice(rest, 1)):
             raise Error(f"there are more {name} than the {done:,} rows")
 
 
@@ -65,9 +71,8 @@ def _row(first: int, row: int) -> str:
     return f"row {first + row}"
 
 
-def _split(table: Table, y: Any) -> tuple[Table, Any]:
-    if not isinstance(y, str):
-        return table, y
+def _split(table: Table, y: str) -> tuple[Table, list[Any]]:
+    """The other columns, and the cells of the one called ``y``."""
     if (place := find_name(table.names, y)) is None:
         if not len(table):
             return table, []
@@ -78,10 +83,20 @@ def _split(table: Table, y: Any) -> tuple[Table, Any]:
 
 def _tables(items: Iterator[Any]) -> Iterator[Table]:
     for first in items:
-        if hasattr(first, "schema") or getattr(first, "ndim", 1) == 2:
+        if _is_table(first):
             yield Table.of(first)
         else:
             yield Table.of([first, *islice(items, _ROWS_AT_ONCE - 1)])
+
+
+def _is_table(item: Any) -> bool:
+    if isinstance(item, Mapping):  # of columns, or of one row's cells
+        return bool(item) and all(map(_is_column, item.values()))
+    return hasattr(item, "schema") or getattr(item, "ndim", 1) == 2
+
+
+def _is_column(item: Any) -> bool:
+    return isinstance(item, Sized) and not np.isscalar(item)
 
 
 def _items(values: Any, name: str) -> Iterator[Any]:
@@ -89,6 +104,5 @@ def _items(values: Any, name: str) -> Iterator[Any]:
     if not isinstance(values, Iterator):
         return iter(as_list(values, name))
     return chain.from_iterable(
-        as_list(item, name) if isinstance(item, Sized) and not np.isscalar(item) else [item]
-        for item in values
+        as_list(item, name) if _is_column(item) else [item] for item in values
     )
