@@ -7,6 +7,7 @@ import subprocess
 import threading
 import time
 
+import dask.array
 import dask.bag
 import dask.dataframe
 import numpy as np
@@ -126,6 +127,52 @@ def test_faults_get_one_line(client, files, tmp_path, monkeypatch):
             lambda right: setattr(__import__("tallybayes"), "__version__", right), tb.__version__
         )
     assert not model.exists()
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1", "127.0.0.1:x", "foo://127.0.0.1:1"])
+def test_a_malformed_address_is_refused(address, files, tmp_path):
+    command = "train", files / "text.parquet", "-o", tmp_path / "model", "--scheduler", address
+    assert "not a scheduler's address" in refusal(*command)
+
+
+def test_tls_needs_certificates(client, files, tmp_path):
+    address = client.scheduler.address.replace("tcp", "tls")
+    command = "train", files / "text.parquet", "-o", tmp_path / "model", "--scheduler", address
+    assert "needs certificates" in refusal(*command)
+
+
+def test_a_lost_scheduler_gets_one_line(files, tmp_path):
+    with cluster(1) as own:
+        command = [*COMMAND, "train", *[files / "text.parquet"] * 200, "-o", tmp_path / "model"]
+        with subprocess.Popen([*command, *on(own)], stderr=subprocess.PIPE, text=True) as process:
+            while process.poll() is None and not any(own.processing().values()):
+                time.sleep(0.01)
+            scheduler = own.run_on_scheduler(os.getpid)
+            own.close()
+            os.kill(scheduler, signal.SIGKILL)
+            (line,) = process.communicate(timeout=60)[1].splitlines()
+    assert "was lost" in line
+
+
+def test_columns_of_one_frame_stay_in_step(client, tmp_path):
+    frame = pl.read_csv(CUSTOMERS / "train.csv").to_pandas()
+    dask.dataframe.from_pandas(frame, npartitions=9).to_parquet(tmp_path)
+    parts = dask.dataframe.read_parquet(tmp_path)
+    whole = file_bytes(tb.TextClassifier().fit(frame["note"], frame["churned"]))
+    for each in (parts, parts.shuffle("note")):
+        assert file_bytes(tb.TextClassifier().fit(each["note"], each["churned"])) == whole
+    narrow = ["note", "churned"]
+    assert file_bytes(tb.TableClassifier().fit(parts[narrow], "churned")) == file_bytes(
+        tb.TableClassifier().fit(frame[narrow], "churned")
+    )
+
+
+def test_a_dask_array_is_read_as_an_array(client):
+    X = np.random.default_rng(0).normal(size=(100, 4))
+    y, blocks = X[:, 0] > 0, dask.array.from_array(X, (50, 2))
+    found = tb.TableClassifier().fit(blocks, dask.array.from_array(y, 25))
+    assert file_bytes(found) == file_bytes(tb.TableClassifier().fit(X, y))
+    assert found.predict(blocks).tolist() == found.predict(X).tolist()
 
 
 def test_bags_of_texts(client):

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 
-from distributed import Client, KilledWorker
-from distributed.comm import CommClosedError
+from distributed import Client, KilledWorker, Security
+from distributed.client import ClosedClientError
+from distributed.comm import CommClosedError, get_address_host_port, parse_address
 
 from tallybayes import __version__
 from tallybayes.core.errors import Error
@@ -20,11 +21,13 @@ log = logging.getLogger("tallybayes")
 
 @contextmanager
 def connected(address: str) -> Iterator[Client]:
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for name in ("distributed", "distributed.client"):  # Dask gives each a level of its own
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", module="distributed")
+    _check_address(address)
     try:
         client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except OSError as error:
         cause = str(error.__cause__ or error).rpartition(": ")[2]
         raise Error(f"cannot reach a Dask scheduler at {address}: {cause}") from None
     try:
@@ -35,10 +38,23 @@ def connected(address: str) -> Iterator[Client]:
         raise Error(
             f"{part}: every worker that tried this died, perhaps for lack of memory"
         ) from None
-    except (CancelledError, CommClosedError):
+    except (CancelledError, ClosedClientError, CommClosedError):
         raise Error(f"the Dask scheduler at {address} was lost, or cancelled the job") from None
     finally:
         client.close(timeout=_SECONDS_TO_CONNECT)
+
+
+def _check_address(address: str) -> None:
+    """A client that fails on one of these is left open, and holds up the exit."""
+    try:
+        is_sound = 0 < get_address_host_port(address)[1] < 1 << 16
+    except ValueError:
+        is_sound = False
+    if not is_sound:
+        raise Error(f"{address!r} is not a scheduler's address, such as tcp://head:8786")
+    is_secure = parse_address(address)[0] in ("tls", "wss")
+    if is_secure and not Security().get_connection_args("client")["ssl_context"]:
+        raise Error(f"{address} needs certificates: set distributed.comm.tls in Dask's settings")
 
 
 def _check_workers(client: Client, address: str) -> None:
