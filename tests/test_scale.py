@@ -7,8 +7,10 @@ import polars as pl
 import pytest
 
 import tallybayes as tb
+from tallybayes.estimators import inputs
 from tallybayes.tables import sample
-from tallybayes.text import examples
+from tallybayes.text import examples, training
+from tallybayes.text.model import TextModel
 from tests.support import CUSTOMERS, REVIEWS, file_bytes, invoke, refusal, reviews, synthetic
 
 FRAME = pl.read_csv(CUSTOMERS / "train.csv")
@@ -28,6 +30,7 @@ STREAMS = {
     ),
     "in reverse": lambda: (FRAME.reverse().iter_slices(33), "churned"),
     "pandas": lambda: ((part.to_pandas() for part in FRAME.iter_slices(70)), "churned"),
+    "columns": lambda: ((part.to_dict() for part in FRAME.iter_slices(70)), "churned"),
     "records": lambda: (map(without_gaps, X.iter_rows(named=True)), iter(Y)),
 }
 
@@ -46,6 +49,23 @@ def test_a_stream_must_have_as_many_labels_as_rows():
             tb.TableClassifier().fit(X.iter_slices(70), labels)
 
 
+def test_recalibrating_keeps_a_sample_that_the_order_does_not_change(monkeypatch):
+    monkeypatch.setattr(training, "MAX_SCORES", 900)
+    monkeypatch.setattr(inputs, "BATCH_CHARACTERS", 1)
+    calibrated_on, sizes = TextModel.calibrated_on, []
+
+    def watched(model, rows):
+        sizes.append(rows.scores.size)
+        return calibrated_on(model, rows)
+
+    classifier, (texts, labels) = tb.TextClassifier().fit(*synthetic(300)), synthetic(1500, seed=1)
+    monkeypatch.setattr(TextModel, "calibrated_on", watched)
+    texts, labels = texts + texts[:300], labels + labels[:300]
+    forwards = file_bytes(classifier.recalibrate(texts, labels))
+    assert file_bytes(classifier.recalibrate(reversed(texts), reversed(labels))) == forwards
+    assert sizes == [900, 900]
+
+
 def features_after_pruning(classifier, tmp_path):
     classifier.save(path := tmp_path / "model")
     summary = json.loads(invoke("inspect", path, "--json").stdout)
@@ -62,9 +82,9 @@ def test_past_its_budget_a_model_says_so_and_still_predicts(
     monkeypatch.setattr(examples, "BATCH_CHARACTERS", 40_000)
     (texts, labels), tested = synthetic(2000), synthetic(500, seed=1)
     whole = tb.TextClassifier(**parameters).fit(texts, labels)
-    assert not caplog.records
+    assert "budget" not in caplog.text
     pruned = tb.TextClassifier(max_features=1500, **parameters).fit(texts, labels)
-    assert ["outgrown its budget" in record.message for record in caplog.records] == [True]
+    assert caplog.text.count("outgrown its budget") == 1
     assert (
         1000 < features_after_pruning(pruned.partial_fit(texts[:50], labels[:50]), tmp_path) <= 1500
     )

@@ -30,12 +30,12 @@ def test_n_jobs_counts_as_in_scikit_learn():
 def test_a_thread_that_outlives_the_main_one_can_still_work():
     program = """
 import threading
-from tallybayes.core.threads import parallel_map
+from tallybayes.core.threads import parallel_map, read_ahead
 
 def late():
     threading.main_thread().join()
-    print(parallel_map(abs, [-1, -2], 2))
+    print(parallel_map(abs, [-1, -2], 2), *read_ahead(item for item in "abc"))
 
 threading.Thread(target=late).start()
 """
-    assert spawn(sys.executable, "-c", program).stdout == "[1, 2]\n"
+    assert spawn(sys.executable, "-c", program).stdout == "[1, 2] a b c\n"

@@ -31,6 +31,7 @@ _MAX_HALVINGS = 30
 _TOLERANCE = 1e-2
 # Stored figures are rounded, so that the order of a sum never shows in a model file.
 _DECIMALS = 6
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, with well-spread bits
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,18 @@ class HeldOut(NamedTuple):
     def join(cls, parts: Sequence["HeldOut"]) -> "HeldOut":
         scores, labels, weights = zip(*parts, strict=True)
         return cls(np.concatenate(scores, axis=1), np.concatenate(labels), np.concatenate(weights))
+
+    def sample(self, size: int) -> "HeldOut":
+        """At most so many distinct rows, picked by content. Each has the weight of its copies."""
+        hashes = self.labels.astype(np.uint64)
+        for scores in self.scores:
+            for column in scores.T:
+                hashes = (hashes ^ column.view(np.uint64)) * _MIXER
+                hashes ^= hashes >> 32
+        _, firsts, copies = np.unique(hashes, return_index=True, return_inverse=True)
+        kept = firsts[:size]
+        weights = np.bincount(copies, self.weights)[:size]
+        return HeldOut(self.scores[:, kept], self.labels[kept], weights)
 
 
 def calibrate(

@@ -66,7 +66,12 @@ def read_ahead(items: Generator[Item, None, None]) -> Generator[Item, None, None
     try:
         item = next(items, None)
         while item is not None:
-            coming = _pool(os.getpid()).submit(next, items, None)
+            try:
+                coming = _pool(os.getpid()).submit(next, items, None)
+            except RuntimeError:  # pools take no work once the main thread has ended
+                yield item
+                yield from items
+                return
             yield item
             item = coming.result()
     finally:

@@ -86,7 +86,7 @@ class TextModel:
         return self._with(self.counts.minus(self._count(batches, None, n_jobs), once=once))
 
     def shrunk(self, features: int) -> "TextModel":
-        """With only the commonest features, whose weights stay as they are."""
+        """With only the commonest features, whose counts stay as they are."""
         used = self.counts.frequent(self.spec.min_count)
         counts, refinement = commonest(used, whole_number("features", features)), self.refinement
         if refinement:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tallybayes.core.arrays import Array, run_offsets
-from tallybayes.core.calibration import HeldOut
+from tallybayes.core.calibration import MAX_SCORES, HeldOut
 from tallybayes.core.errors import Error
 from tallybayes.core.limits import MAX_REFINED_CHARACTERS
 from tallybayes.core.threads import parallel_map
@@ -34,10 +34,20 @@ def fit(spec: TextSpec, batches: Iterable[Examples], n_jobs: int | None = None) 
 
 def recalibrate(model: TextModel, batches: Iterable[Examples], n_jobs: int | None) -> TextModel:
     """Refit the probabilities on rows that the model has not learned."""
-    parts = [model.held_out(batch, n_jobs) for batch in batches if batch.texts]
+    most = MAX_SCORES // max(1, len(model.classes))
+    parts: list[HeldOut] = []
+    offered = 0
+    for batch in batches:
+        for start in range(0, len(batch.texts), most):
+            piece = batch.select(np.arange(start, min(start + most, len(batch.texts))))
+            parts.append(model.held_out(piece, n_jobs))
+            offered += len(piece.texts)
+            if sum(len(part.labels) for part in parts) > 2 * most:
+                parts = [HeldOut.join(parts).sample(most)]
     if not parts:
         raise Error("there are no rows to calibrate on")
-    return model.calibrated_on(HeldOut.join(parts))
+    rows = HeldOut.join(parts)
+    return model.calibrated_on(rows.sample(most) if offered > most else rows)
 
 
 def count_and_sample(
