@@ -16,7 +16,8 @@ from tallybayes.cli.terminal import progress
 from tallybayes.datasets.dataset import DataOptions, Dataset
 from tallybayes.files import check_writable, replacing
 from tallybayes.models import Model
-from tallybayes.outputs.predictions import WRITERS, Deciding, Predictions
+from tallybayes.outputs.predictions import Deciding, Predictions
+from tallybayes.outputs.writers import WRITERS
 
 
 @click.command()

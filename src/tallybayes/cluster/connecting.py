@@ -7,7 +7,6 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 
 from distributed import Client, KilledWorker, Security
-from distributed.client import ClosedClientError
 from distributed.comm import CommClosedError, get_address_host_port, parse_address
 
 from tallybayes import __version__
@@ -38,7 +37,9 @@ def connected(address: str) -> Iterator[Client]:
         raise Error(
             f"{part}: every worker that tried this died, perhaps for lack of memory"
         ) from None
-    except (CancelledError, ClosedClientError, CommClosedError):
+    except Exception as error:  # a client that has closed raises a plain one
+        if client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
+            raise
         raise Error(f"the Dask scheduler at {address} was lost, or cancelled the job") from None
     finally:
         client.close(timeout=_SECONDS_TO_CONNECT)

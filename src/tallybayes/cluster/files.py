@@ -2,6 +2,7 @@
 
 import io
 import os
+import stat
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -13,16 +14,19 @@ import dask
 from distributed import Client
 
 from tallybayes import __version__
-from tallybayes.cluster.training import Job, check_version
+from tallybayes.cluster.training import Job
+from tallybayes.cluster.tree import check_version
 from tallybayes.core.columns import plain_name
 from tallybayes.core.errors import Error
 from tallybayes.core.labels import Classes
 from tallybayes.datasets.dataset import Advance, DataOptions, Dataset, Part
 from tallybayes.datasets.roles import Roles
 from tallybayes.models import Labelled, Model
-from tallybayes.outputs.predictions import WRITERS, Deciding, write_csv
+from tallybayes.outputs.predictions import Deciding
+from tallybayes.outputs.writers import WRITERS, write_csv
 from tallybayes.sources.cells import LabelReader
 from tallybayes.sources.reading import parquet_rows
+from tallybayes.sources.source import STDIN
 
 # A Parquet file is cut into a few parts for each thread: enough to share the work evenly, while
 # each is worth its merge. Parts to predict are smaller, since their output is held whole.
@@ -45,7 +49,9 @@ class FilePart:
 
     def __call__(self, seen: Counter[tuple[str, str]]) -> Iterator[Labelled]:
         with Dataset([self.path], self.options) as dataset:
-            for batch, examples in self.open(dataset, True).labelled(LabelReader(self.classes)):
+            for batch, examples in self.open(dataset, is_labelled=True).labelled(
+                LabelReader(self.classes)
+            ):
                 seen[self.path, "rows"] += len(batch.numbers)
                 seen[self.path, "kept"] += len(examples.labels)
                 if len(examples.labels):
@@ -73,7 +79,8 @@ def train(
         model = work(job)
         # A label that the first rows lack may be spelled one way here and another there.
         new = [label for label in model.classes if isinstance(label, str) and label not in seeds]
-        if len(spellings := {plain_name(label): label for label in reversed(new)}) == len(new):
+        spellings = {plain_name(label): label for label in reversed(new)}
+        if len(spellings) == len(new):
             break
         seeds = (*seeds, *spellings.values())
     for path in dict.fromkeys(part.path for part in parts):
@@ -95,16 +102,24 @@ def predict(
         raise Error("a cluster writes CSV or JSON Lines, not a workbook")
     roles, run = dataset.options.roles_for(model), uuid4().hex
     parts = _parts(client, dataset, roles, _MOST_BYTES_TO_PREDICT)
-    names = list(next(dataset.parts(roles, False)).file.names)
+    names = list(next(dataset.parts(roles, is_labelled=False)).file.names)
     shared = client.compute(dask.delayed(model, traverse=False))
-    waiting: deque[Any] = deque()
-    ahead, done = 2 * sum(client.nthreads().values()), 0
-    for number, part in enumerate(parts):
-        task = __version__, shared, deciding, part, form, names if number else None
-        waiting.append(client.submit(_predict, *task, key=(f"predict-{run}", number, str(part))))
-        while waiting and (len(waiting) > ahead or number == len(parts) - 1):
-            file.write(waiting.popleft().result())
-            advance((done := done + 1) / len(parts))
+    ahead = 2 * sum(client.nthreads().values())
+
+    def submitted() -> Iterator[Any]:
+        waiting: deque[Any] = deque()
+        for number, part in enumerate(parts):
+            task = __version__, shared, deciding, part, form, names if number else None
+            key = f"predict-{run}", number, str(part)
+            waiting.append(client.submit(_predict, *task, key=key))
+            if len(waiting) > ahead:
+                yield waiting.popleft()
+        while waiting:
+            yield waiting.popleft()
+
+    for done, future in enumerate(submitted(), 1):
+        file.write(future.result())
+        advance(done / len(parts))
 
 
 def _predict(
@@ -117,7 +132,8 @@ def _predict(
 ) -> bytes:
     check_version(version)
     with Dataset([part.path], part.options) as dataset, io.BytesIO() as output:
-        batches = deciding.of_batches(model, part.open(dataset, False).unlabelled(), 1)
+        inputs = part.open(dataset, is_labelled=False).unlabelled()
+        batches = deciding.of_batches(model, inputs, n_jobs=1)
         if form == "csv":
             write_csv(output, batches, names)
         else:
@@ -127,7 +143,7 @@ def _predict(
 
 def _parts(client: Client, dataset: Dataset, roles: Roles, most_bytes: int) -> list[FilePart]:
     for path in dataset.paths:
-        if path == "-" or (os.stat(path) and not (os.path.isfile(path) or os.path.isdir(path))):
+        if path == STDIN or stat.S_IFMT(os.stat(path).st_mode) not in (stat.S_IFREG, stat.S_IFDIR):
             raise Error(f"{path}: workers read files by their paths, and cannot read a pipe")
     total, threads = sum(map(os.path.getsize, dataset.paths)), sum(client.nthreads().values())
     size = min(max(total / (_PARTS_PER_THREAD * max(1, threads)), _FEWEST_BYTES), most_bytes)

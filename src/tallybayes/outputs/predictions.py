@@ -1,25 +1,19 @@
-"""Writing predictions as CSV, JSON Lines or a workbook."""
+"""From probabilities to predictions."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from tallybayes.core.arrays import Array
-from tallybayes.core.columns import find_name
 from tallybayes.core.decisions import UNSURE, decide, labels_of
-from tallybayes.core.errors import Error, needing
 from tallybayes.core.labels import Classes, Label
 from tallybayes.models import Inputs, Model
-from tallybayes.outputs.csv_fields import csv_lines, encoded
 
 if TYPE_CHECKING:
     from tallybayes.sources.batch import Batch
-
-_ADDED = ("predicted", "probability")
-_SHEET_ERRORS = {-1: "more rows or columns than a sheet holds", -2: "a text too long for a cell"}
 
 
 class Predictions(NamedTuple):
@@ -77,10 +71,9 @@ def _by_class(value: Any, classes: Classes) -> Any:
     labels = {name: label for label in classes for name in (json.dumps(label), str(label))}
 
     def keyed(mapping: Any) -> Any:
-        is_mapping = isinstance(mapping, dict)
-        return (
-            {labels.get(key, key): item for key, item in mapping.items()} if is_mapping else mapping
-        )
+        if not isinstance(mapping, dict):
+            return mapping
+        return {labels.get(key, key): item for key, item in mapping.items()}
 
     return {label: keyed(row) for label, row in keyed(value).items()}
 
@@ -93,56 +86,3 @@ def _json_template(*classes: Label) -> tuple[str, list[str]]:
     shares = ", ".join(f"{key}%r" for key in keys)
     template = f'{{"label": %s, "probability": %r, "probabilities": {{{shares}}}}}'
     return template, [*map(dump, classes), "null"]
-
-
-def _alike(batches: Iterable[Predictions], names: list[str] | None = None) -> Iterator[Predictions]:
-    """Batches of later files, with the columns of the first."""
-    for batch in batches:
-        if list(batch.names) != (names := names or list(batch.names)):
-            places = [find_name(batch.names, name) for name in names]
-            if set(places) < {*places, *range(len(batch.names))}:
-                raise Error("the files have different columns: predict them one at a time")
-            empty = [None] * len(batch.choices)
-            columns = [empty if place is None else batch.columns[place] for place in places]
-            batch = batch._replace(names=names, columns=columns)
-        yield batch
-
-
-def write_csv(
-    file: BinaryIO, batches: Iterable[Predictions], under: list[str] | None = None
-) -> None:
-    """``under`` is the header, if that has been written."""
-    for number, batch in enumerate(_alike(batches, under)):
-        if not (number or under):
-            file.write(csv_lines([[name] for name in (*batch.names, *_ADDED)]))
-        file.write(csv_lines([*batch.columns, *batch.added()]))
-
-
-def write_json_lines(file: BinaryIO, batches: Iterable[Predictions]) -> None:
-    for batch in batches:
-        file.write(encoded("".join(batch.as_json("\n"))))
-
-
-def write_workbook(file: BinaryIO, batches: Iterable[Predictions]) -> None:
-    with needing("excel", "writing a workbook"):
-        from xlsxwriter import Workbook
-    with Workbook(file, {"constant_memory": True, "nan_inf_to_errors": True}) as workbook:
-        sheet, row = workbook.add_worksheet(), 0
-        for batch in _alike(batches):
-            header = [] if row else [[*batch.names, *_ADDED]]
-            for cells in (*header, *zip(*batch.columns, *batch.added(), strict=True)):
-                for column, cell in enumerate(cells):
-                    if cell is None or isinstance(cell, int | float):
-                        status = sheet.write(row, column, cell)
-                    else:
-                        status = sheet.write_string(row, column, encoded(str(cell)).decode())
-                    if status:
-                        raise Error(f"row {row} does not fit a workbook: {_SHEET_ERRORS[status]}")
-                row += 1
-
-
-WRITERS: dict[str, Callable[[BinaryIO, Iterable[Predictions]], None]] = {
-    "csv": write_csv,
-    "jsonl": write_json_lines,
-    "xlsx": write_workbook,
-}
