@@ -1,7 +1,5 @@
 """From a table's cells to the arrays that members count and score."""
 
-import re
-from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
@@ -9,7 +7,6 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from tallybayes.core.arrays import Array
-from tallybayes.core.columns import plain_name
 from tallybayes.core.threads import parallel_map
 from tallybayes.tables import bins
 from tallybayes.tables.columns import (
@@ -22,13 +19,12 @@ from tallybayes.tables.columns import (
     Column,
     Numbers,
     View,
-    spelling_of,
 )
-from tallybayes.tables.data.cells import Cells, Coded, Rows
+from tallybayes.tables.data.cells import Coded, Rows
 from tallybayes.tables.data.kinds import IGNORE, TEXT
-from tallybayes.tables.data.notation import BOOLEANS
 from tallybayes.tables.data.table import Table
 from tallybayes.tables.settings import Settings
+from tallybayes.tables.vocabulary import Vocabulary, vocabulary_of
 
 Strays: TypeAlias = dict[str, set[str]]  # words among numbers, by column
 
@@ -36,40 +32,6 @@ Strays: TypeAlias = dict[str, set[str]]  # words among numbers, by column
 _MOST_DEVIATIONS = 8
 _STEPS_PER_DEVIATION = 256
 _CELLS_FOR_THREADS = 10_000
-_MIDNIGHT = re.compile(r"[ t]00:00(:00(\.0+)?)?$")
-
-
-class Vocabulary:
-    """The categories of one column: first its common ones, and then the rare."""
-
-    def __init__(self, common: Sequence[str], rare: Sequence[str]) -> None:
-        self.rare = rare
-        self._places = {value: place for place, value in enumerate((*common, *rare))}
-
-    def places_of(self, cells: Coded) -> Array:
-        """`SKIP` for a category that it lacks, however that is spelled."""
-        get = self._places.get
-        found = [get(value) for value in cells.values]
-        if None in found:
-            found = [
-                self._loosely.get(_loose(value), SKIP) if place is None else place
-                for place, value in zip(found, cells.values, strict=True)
-            ]
-        return cells.spread(found, get("", SKIP), np.int32)
-
-    @cached_property
-    def _loosely(self) -> dict[str, int]:
-        places: dict[str, int] = {}
-        for value, place in self._places.items():
-            loose = _loose(value)
-            places[loose] = SKIP if loose in places else place
-        return places
-
-
-def _loose(value: str) -> str:
-    """Without what differs when a value has passed through another type."""
-    value = _MIDNIGHT.sub("", plain_name(value)).removesuffix(".0")
-    return value.lstrip("0") or "0" if value.isdigit() else BOOLEANS.get(value, value)
 
 
 class Encoded(NamedTuple):
@@ -88,9 +50,10 @@ class Encoded(NamedTuple):
     def select(self, rows: Rows) -> "Encoded":
         slots, numbers, rare = (
             array[:, rows].copy() if isinstance(rows, slice) else array.take(rows, axis=1)
-            for array in self[:3]
+            for array in (self.slots, self.numbers, self.rare)
         )
-        return Encoded(slots, numbers, rare, [part.take(rows) for part in self.texts], self[4])
+        texts = [part.take(rows) for part in self.texts]
+        return Encoded(slots, numbers, rare, texts, self.vocabularies)
 
 
 class Roles(NamedTuple):
@@ -178,7 +141,7 @@ class Encoder:
                     self._fill(slots, at, column.bins_of(values))
                 return
             common, cells = self.categories[at].common, cells.coded()
-            own[at] = known[rank] if known is not None else _vocabulary_of(cells, common)
+            own[at] = known[rank] if known is not None else vocabulary_of(cells, common)
             places = own[at].places_of(cells)
             np.maximum(places - len(common), SKIP, out=rare[rank])
             self._fill(slots, at, np.minimum(places, len(common)))
@@ -215,16 +178,6 @@ class Encoder:
         finest = finest.astype(np.intp)
         for view in range(self.roles[at].parent, self.roles[at].finest + 1):
             self.views[view].slots.take(finest, out=slots[view], mode="wrap")
-
-
-def _vocabulary_of(cells: Cells, common: Sequence[str]) -> Vocabulary:
-    coded = cells.coded()
-    values = {*coded.values, *[""] * bool((coded.codes < 0).any())}
-    rare = values.difference(common)
-    if rare and common:  # another spelling of a common value is that value
-        spellings = Counter(map(spelling_of, common))
-        rare = {value for value in rare if spellings[spelling_of(value)] != 1}
-    return Vocabulary(common, sorted(rare))
 
 
 def _standardised(values: Array, column: Numbers) -> Array:

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from tallybayes.core.arrays import Array
 from tallybayes.tables.data.examples import TableExamples
+from tallybayes.tables.freezing import with_ignored
 from tallybayes.tables.model import TableModel
 from tallybayes.tables.sample import hash_table
 from tallybayes.tables.settings import Settings
-from tallybayes.tables.training import fit, with_ignored
+from tallybayes.tables.training import fit
 
 
 def gather(

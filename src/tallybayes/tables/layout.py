@@ -70,7 +70,10 @@ class Layout:
         elif structure.hubs:
             terms = [[]]
         hubs = [
-            [(roles[at].child, *[roles[hub].parent] * (at != hub)) for at in order]
+            [
+                (roles[at].child,) if at == hub else (roles[at].child, roles[hub].parent)
+                for at in order
+            ]
             for hub in structure.hubs
         ]
         self.terms, self.hubs = len(terms), len(hubs)

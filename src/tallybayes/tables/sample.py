@@ -93,7 +93,8 @@ class Sample(NamedTuple):
                 for part in parts
             ]
         )
-        labels, weights = (np.concatenate([part[field] for part in each]) for field in (2, 3))
+        labels = np.concatenate([part.labels for part in each])
+        weights = np.concatenate([part.weights for part in each])
         rows, weights, bounds = pick(hashes, labels, weights, bounds, size)
         # Cells are gathered only for the rows that stay.
         places, start, kept = np.argsort(rows), 0, []

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tallybayes.core.arrays import Array
-from tallybayes.tables.encoding import Encoded, Vocabulary
+from tallybayes.tables.encoding import Encoded
 from tallybayes.tables.layout import Uses
 from tallybayes.tables.members import gaussians
 from tallybayes.tables.members.densities import Bells, kernel_logs
@@ -21,6 +21,7 @@ from tallybayes.tables.members.rare import Rare
 from tallybayes.tables.members.texts import Texts
 from tallybayes.tables.spec import TableSpec
 from tallybayes.tables.state import TableCounts
+from tallybayes.tables.vocabulary import Vocabulary
 
 # Imaginary rows for each value, over all classes.
 _IMAGINARY_ROWS = 2.0

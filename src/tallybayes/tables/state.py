@@ -13,8 +13,8 @@ from tallybayes.core.threads import one_blas_thread
 from tallybayes.tables.data.examples import TableExamples
 from tallybayes.tables.encoding import Encoded, Strays
 from tallybayes.tables.members.counting import count_slots
-from tallybayes.tables.members.densities import Powers
 from tallybayes.tables.members.gaussians import Products
+from tallybayes.tables.members.powers import Powers
 from tallybayes.tables.members.rare import RareCounts
 from tallybayes.tables.members.texts import count_texts
 from tallybayes.tables.spec import TableSpec

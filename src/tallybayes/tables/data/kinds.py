@@ -118,8 +118,8 @@ def _as_numbers(values: list[str], kind: str) -> Reading:
         if not notation.is_mark(value) and math.isnan(notation.read_either(value, chosen))
     )
     is_guess = kind == DATE and notation.is_ambiguous(values, chosen)
-    remark = "could have its days or its months first, and is read with days first" * is_guess
-    return Reading(kind, chosen, tuple(sorted(words)), remark)
+    guess = "could have its days or its months first, and is read with days first"
+    return Reading(kind, chosen, tuple(sorted(words)), guess if is_guess else "")
 
 
 def _fits(reading: Reading, values: list[str], most_words: float) -> bool:

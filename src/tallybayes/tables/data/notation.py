@@ -100,7 +100,8 @@ def _read_date(cell: str, notation: str) -> float:
             hour = hour % 12 + 12 * (match[7].lower() == "pm") if match[7] else hour
             moment = datetime(*date, hour, rest[0], rest[1])
         elif cell[4:5] == "-":
-            moment = datetime.fromisoformat(cell + "-01" * (len(cell) == len("2000-12")))
+            is_month = len(cell) == len("2000-12")
+            moment = datetime.fromisoformat(f"{cell}-01" if is_month else cell)
         elif named := _DAY_AND_MONTH.fullmatch(cell):
             month = _MONTHS.index((named["month"] or named["first"])[:3].lower()) + 1
             moment = datetime(int(named["year"]), month, int(named["day"] or named["second"]))

@@ -1,89 +1,14 @@
-"""The naive model's densities for numbers: a bell curve, or a kernel estimate.
-
-A bell curve's sums are kept in two doubles each, about 32 digits. So they need no shift, add up
-in any order, and survive unlearning an outlier a trillion times the size of the rest.
-"""
-
-from typing import Any, NamedTuple
+"""The naive model's densities for numbers: a bell curve, or a kernel estimate."""
 
 import numpy as np
 
 from tallybayes.core.arrays import Array
-from tallybayes.core.errors import Error
-from tallybayes.core.kernels import helper, kernel
+from tallybayes.core.kernels import kernel
+from tallybayes.tables.members.powers import LARGEST, PRECISION, RESOLUTION, Powers
 from tallybayes.tables.members.smoothing import LEAST
 
-# A larger number, infinity included, counts as missing: its square could overflow.
-_LARGEST = 1e100
-_SPLITTER = float((1 << 27) + 1)
-_ROUNDING = 1e-30
-_PRECISION = 1e-6  # that unlearning must leave a variance with
-# A spread below this part of the mean is beyond what a double can show.
-_RESOLUTION = 1e-24
 # A class whose values are all alike has no variance, so it gets this part of the column's.
 _FLOOR = 1e-3
-
-
-class Powers(NamedTuple):
-    """Weighted sums by column and class. Each is a high part plus a low one."""
-
-    counts: Array
-    not_zero: Array
-    sums: Array
-    sums_low: Array
-    squares: Array
-    squares_low: Array
-
-    @classmethod
-    def of(cls, numbers: Array, labels: Array, weights: Array, classes: int) -> "Powers":
-        powers = cls(*np.zeros((len(cls._fields), len(numbers), classes)))
-        if numbers.size:
-            _add_powers.expect(numbers.size)
-            _add_powers(labels, weights, numbers, powers)
-        return powers
-
-    def plus(self, other: "Powers", sign: int) -> "Powers":
-        other = Powers(*(sign * part for part in other))
-        counts, not_zero = self.counts + other.counts, self.not_zero + other.not_zero
-        parts = (*_add(*self[2:4], *other[2:4]), *_add(*self[4:], *other[4:]))
-        total = Powers(counts, not_zero, *(part * (not_zero != 0) for part in parts))
-        if sign < 0 and (counts >= 0).all():
-            noise, squares = _ROUNDING * self.squares.sum(axis=1), total.squares.sum(axis=1)
-            enough = np.maximum(_PRECISION * total.overall()[1], _RESOLUTION * squares)
-            if ((noise > enough) & (not_zero.sum(axis=1) > 0)).any():
-                raise Error(
-                    "these rows are so much larger than the rest that unlearning them would leave "
-                    "only rounding error: fit the model again without them"
-                )
-        return total
-
-    @property
-    def is_possible(self) -> Array:
-        """By class: whether some rows could have these sums."""
-        slack = _PRECISION * self.overall()[1][:, None] + 1e3 * _RESOLUTION * np.abs(self.squares)
-        is_sound = (self.not_zero >= 0) & (self.not_zero <= self.counts)
-        return np.logical_and.reduce(is_sound & (self.moments()[1] >= -slack))
-
-    def moments(self) -> tuple[Array, Array]:
-        """The means, and the sums of squared distances from them."""
-        counts = np.where(self.counts > 0, self.counts, np.inf)
-        means = self.sums / counts
-        product, error = _multiply(means, self.counts)
-        rest = (self.sums - product - error + self.sums_low) / counts
-        product, error = _multiply(self.sums, means)
-        error += self.sums * rest + self.sums_low * means
-        return means + rest, _add(self.squares, self.squares_low, -product, -error)[0]
-
-    def overall(self) -> tuple[Array, Array]:
-        """`moments` by column, over all classes."""
-        means, squares = self.moments()
-        if not means.shape[1]:
-            return np.zeros(len(means)), np.zeros(len(means))
-        # Measured from one class's mean, a constant column comes to exactly 0.
-        origin = np.take_along_axis(means, self.counts.argmax(axis=1)[:, None], axis=1)
-        shift = (self.counts * (means - origin)).sum(axis=1) / self.counts.sum(axis=1).clip(LEAST)
-        between = self.counts * np.square(means - origin - shift[:, None])
-        return origin[:, 0] + shift, (squares + between).sum(axis=1)
 
 
 class Bells:
@@ -92,13 +17,13 @@ class Bells:
     def __init__(self, powers: Powers, ddof: int) -> None:
         (means, squares), (mean, total) = powers.moments(), powers.overall()
         overall = (total / powers.counts.sum(axis=1).clip(LEAST))[:, None]
-        self._is_telling = overall > np.maximum(_RESOLUTION * mean[:, None] ** 2, LEAST)
+        self._is_telling = overall > np.maximum(RESOLUTION * mean[:, None] ** 2, LEAST)
         overall = np.where(self._is_telling, overall, 1)
         variances = squares / np.where(powers.counts > ddof, powers.counts - ddof, np.inf)
-        variances = np.where(variances > _RESOLUTION * overall, variances, _FLOOR * overall)
+        variances = np.where(variances > RESOLUTION * overall, variances, _FLOOR * overall)
         # One row says nothing about a class's spread, and none says nothing of its mean.
         self.variances = np.where(
-            (powers.counts > 1) | (squares > _PRECISION * overall), variances, overall
+            (powers.counts > 1) | (squares > PRECISION * overall), variances, overall
         )
         self.means = np.where(powers.counts > 0, means, mean[:, None])
 
@@ -138,51 +63,15 @@ def kernel_logs(counts: Array, cuts: Array) -> Array:
     return logs
 
 
-@helper
-def _add(high: Any, low: Any, other_high: Any, other_low: Any) -> tuple[Any, Any]:
-    """Knuth's exact sum, with the low parts folded in. It takes numbers or whole arrays."""
-    total = high + other_high
-    taken = total - high
-    error = (high - (total - taken)) + (other_high - taken) + low + other_low
-    rounded = total + error
-    return rounded, error - (rounded - total)
-
-
-@helper
-def _multiply(left: Any, right: Any) -> tuple[Any, Any]:
-    """Dekker's exact product: the rounded one, and its error."""
-    left_high = left * _SPLITTER - (left * _SPLITTER - left)
-    right_high = right * _SPLITTER - (right * _SPLITTER - right)
-    left_low, right_low, product = left - left_high, right - right_high, left * right
-    error = left_high * right_high - product + left_high * right_low + left_low * right_high
-    return product, error + left_low * right_low
-
-
-@kernel(microseconds=4)
-def _add_powers(labels: Array, weights: Array, numbers: Array, out: Powers) -> None:
-    for column in range(len(numbers)):
-        for row in range(len(labels)):
-            value, weight, at = numbers[column, row], weights[row], (column, labels[row])
-            if abs(value) <= _LARGEST:
-                high, low = _multiply(value, weight)
-                square, error = _multiply(high, value)
-                out.counts[at] += weight
-                out.not_zero[at] += weight * (value != 0)
-                out.sums[at], out.sums_low[at] = _add(out.sums[at], out.sums_low[at], high, low)
-                out.squares[at], out.squares_low[at] = _add(
-                    out.squares[at], out.squares_low[at], square, error + low * value
-                )
-
-
 @kernel(microseconds=0.5)
 def _add_bells(term: Array, numbers: Array, means: Array, scales: Array, heights: Array) -> None:
     rows, classes = term.shape
     for column in range(len(numbers)):
         for row in range(rows):
             value = numbers[column, row]
-            if abs(value) <= _LARGEST:
+            if abs(value) <= LARGEST:
                 for label in range(classes):
                     distance = min(
-                        abs(value - means[column, label]) * scales[column, label], _LARGEST
+                        abs(value - means[column, label]) * scales[column, label], LARGEST
                     )
                     term[row, label] += heights[column, label] - distance * distance

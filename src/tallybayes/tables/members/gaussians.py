@@ -58,7 +58,7 @@ class Gaussians:
         self._deviations = np.sqrt(within / self._rows + _RIDGE)
         self._plain_means = means.T / self._deviations
 
-        self._means = means = means[correlated].T
+        means = means[correlated].T
         ridge = _RIDGE * np.eye(len(correlated))
         scatters = products.pairs.transpose(2, 0, 1) - sizes[:, None, None] * (
             means[:, :, None] * means[:, None, :]
