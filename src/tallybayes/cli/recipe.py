@@ -142,13 +142,11 @@ def recipe_for(data: Dataset, given: dict[str, Any]) -> Recipe:
 
 
 def _kind(given: dict[str, Any]) -> str | None:
-    kinds = {
-        "table"
-        if name in _OF_TABLES
-        else "text": f"--{name.replace('_', '-').removesuffix('s' * (name == 'columns'))}"
-        for name in given
-        if name not in _SHARED
-    }
+    kinds = {}  # with an option that says so
+    for name in given:
+        if name not in _SHARED:
+            option = "column" if name == "columns" else name.replace("_", "-")
+            kinds["table" if name in _OF_TABLES else "text"] = f"--{option}"
     if (model := given.get("model", "auto")) != "auto":
         kinds["table" if model in _TABLE_MODELS else "text"] = f"--model {model}"
     if len(kinds) > 1:

@@ -26,10 +26,12 @@ def shrink(model: str, output: str, features: int) -> None:
       tallybayes shrink reviews.tally -o small.tally --features 100000
     """
     check_writable(output, inputs=[model])
-    if not isinstance(whole := modelfile.load(model), TextModel):
+    whole = modelfile.load(model)
+    if not isinstance(whole, TextModel):
         raise Error(f"{model}: only a text model can be shrunk")
+    small = whole.shrunk(features)
     with locked(output):
-        modelfile.save(small := whole.shrunk(features), output)
+        modelfile.save(small, output)
     kept = f"{small.counts.features:,} of {counted(whole.counts.features, 'feature')}"
     sizes = [f"{os.path.getsize(path) / 1e6:,.1f}" for path in (output, model)]
     notice(f"Wrote {output}, with {kept}, in {sizes[0]} of {sizes[1]} MB.")

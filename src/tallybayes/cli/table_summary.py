@@ -5,6 +5,7 @@ from typing import Any
 import click
 import numpy as np
 
+from tallybayes.cli.class_summary import print_classes
 from tallybayes.cli.terminal import print_table
 from tallybayes.core.words import amount
 from tallybayes.tables.explaining import conditionals, top_features
@@ -59,15 +60,7 @@ def show(summary: dict[str, Any]) -> None:
     ]
     print_table(facts, "<")
     click.echo()
-    classes = [
-        (
-            each["label"],
-            amount(each["rows"]),
-            " | ".join(t["feature"] for t in each["top_features"]),
-        )
-        for each in summary["classes"]
-    ]
-    print_table([("Class", "Rows", "Strongest features"), *classes], "<><")
+    print_classes(summary["classes"], "rows")
     click.echo()
     columns = [
         (each["name"], each["kind"], ", ".join(each["parents"])) for each in summary["columns"]

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from tallybayes.cli.class_summary import print_classes
 from tallybayes.cli.terminal import print_table
 from tallybayes.core.words import amount
 from tallybayes.text.explaining import top_features
@@ -48,17 +49,11 @@ def show(summary: dict[str, Any]) -> None:
         ("Model", f"{summary['kind']}: {settings}"),
         ("Columns", f"{columns['label']} from {', '.join(columns['texts'])}"),
         *((name.title(), amount(summary[name])) for name in ("documents", "tokens", "features")),
-        *[("Pruned", "rare features have been dropped")] * summary["pruned"],
-        ("Calibration", "slope " + ", ".join(f"{slope:.3f}" for slope in summary["slopes"])),
     ]
+    if summary["pruned"]:
+        facts.append(("Pruned", "rare features have been dropped"))
+    slopes = ", ".join(f"{slope:.3f}" for slope in summary["slopes"])
+    facts.append(("Calibration", f"slope {slopes}"))
     print_table(facts, "<")
     click.echo()
-    classes = [
-        (
-            entry["label"],
-            amount(entry["documents"]),
-            " | ".join(term["feature"] for term in entry["top_features"]),
-        )
-        for entry in summary["classes"]
-    ]
-    print_table([("Class", "Documents", "Strongest features"), *classes], "<><")
+    print_classes(summary["classes"], "documents")

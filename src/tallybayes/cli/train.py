@@ -1,6 +1,7 @@
 """``tallybayes train``."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import compress
 from typing import Any
@@ -13,8 +14,10 @@ from tallybayes.cli.options import connect, jobs_option, scheduler_option
 from tallybayes.cli.recipe import Recipe, files_of, recipe_for, training_options
 from tallybayes.cli.terminal import notice, progress
 from tallybayes.core.errors import Error
-from tallybayes.core.words import counted
+from tallybayes.core.labels import Classes
+from tallybayes.core.words import counted, first_few
 from tallybayes.datasets.dataset import Advance, DataOptions, Dataset
+from tallybayes.datasets.roles import Roles
 from tallybayes.files import check_writable, locked
 from tallybayes.models import Model
 from tallybayes.text.model import TextModel
@@ -93,11 +96,13 @@ def _train_like(
     return _on_cluster(scheduler, dataset, roles, blank.classes, lambda job: job.learn(blank))
 
 
-def _on_cluster(scheduler: str, *arguments: Any) -> Model:
+def _on_cluster(
+    scheduler: str, dataset: Dataset, roles: Roles, classes: Classes, work: Callable[[Any], Model]
+) -> Model:
     with connect(scheduler) as client:
         from tallybayes.cluster import files
 
-        return files.train(client, *arguments)
+        return files.train(client, dataset, roles, classes, work)
 
 
 def _what_it_saw(model: Model) -> str:
@@ -107,11 +112,7 @@ def _what_it_saw(model: Model) -> str:
     names = defaultdict(list)
     for column in model.spec.columns:
         names[column.kind].append(column.name)
-    kinds = (
-        f"{kind}: {', '.join(some[:_COLUMNS_NAMED])}"
-        + f" and {len(some) - _COLUMNS_NAMED:,} more" * (len(some) > _COLUMNS_NAMED)
-        for kind, some in names.items()
-    )
+    kinds = (f"{kind}: {first_few(some, _COLUMNS_NAMED)}" for kind, some in names.items())
     return f"Read a table, to predict {label} from its other columns ({'; '.join(kinds)})."
 
 

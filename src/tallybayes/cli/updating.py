@@ -20,8 +20,6 @@ def update(
         after = getattr(before, verb)(batches, n_jobs)
         modelfile.save(after, path)
     rows = counted(abs(after.counts.documents - before.counts.documents), after.NOUN)
-    total, classes = (
-        counted(after.counts.documents, after.NOUN),
-        counted(len(after.classes), "class"),
-    )
+    total = counted(after.counts.documents, after.NOUN)
+    classes = counted(len(after.classes), "class")
     notice(f"{verb.title()}ed {rows}. {path} now has {total} in {classes}.")

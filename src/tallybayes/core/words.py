@@ -15,6 +15,11 @@ def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+def first_few(names: list[str], most: int) -> str:
+    shown, more = ", ".join(names[:most]), len(names) - most
+    return f"{shown} and {more:,} more" if more > 0 else shown
+
+
 def counted(number: float, noun: str) -> str:
     plural = noun + ("es" if noun.endswith("s") else "s")
     return f"{amount(number)} {noun if number == 1 else plural}"

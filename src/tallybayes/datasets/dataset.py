@@ -115,14 +115,14 @@ class Dataset:
         self, roles: Roles, advance: Advance = lambda _: None
     ) -> Iterator[tuple[Batch, Inputs]]:
         """Each batch with all its columns, and its inputs."""
-        for done, part in enumerate(self.parts(roles, False)):
+        for done, part in enumerate(self.parts(roles, is_labelled=False)):
             for batch, inputs in self._ahead(part.unlabelled()):
                 yield batch, inputs
                 advance((done + batch.fraction_read) / len(self.paths))
 
     def first_classes(self, roles: Roles) -> Classes:
         """The labels of the first batch, which settle the type and spelling of all."""
-        with closing(next(self.parts(roles, True)).labelled(LabelReader())) as batches:
+        with closing(next(self.parts(roles, is_labelled=True)).labelled(LabelReader())) as batches:
             return next(batches)[1].classes
 
     def labelled(
@@ -130,7 +130,7 @@ class Dataset:
     ) -> Iterator[Labelled]:
         """The rows that have a label, of the same type as ``classes``."""
         reader = LabelReader(classes)
-        for done, part in enumerate(self.parts(roles, True)):
+        for done, part in enumerate(self.parts(roles, is_labelled=True)):
             rows = kept = 0
             for batch, examples in self._ahead(part.labelled(reader)):
                 rows, kept = rows + len(batch.numbers), kept + len(examples.labels)
@@ -185,7 +185,8 @@ def _examples(inputs: Inputs, classes: Classes, labels: Array) -> Labelled:
     is_text = isinstance(inputs, list)
     if labels.min(initial=0) < 0:
         rows = np.flatnonzero(labels >= 0)
-        inputs, labels = [inputs[row] for row in rows] if is_text else inputs[rows], labels[rows]
+        inputs = [inputs[row] for row in rows] if is_text else inputs[rows]
+        labels = labels[rows]
     fields = inputs, classes, labels.astype(np.uint16), np.ones(len(labels))
     if is_text:
         return Examples(*fields)

@@ -42,7 +42,7 @@ class Finder:
     def for_training(self, kind: str | None) -> Roles:
         """``kind`` is "text" or "table", if the user's options leave no doubt."""
         is_corpus = kind != "table" and (kind == "text" or self._texts or self._find("text"))
-        label = self._find_label(Roles("label", ("text",) * bool(is_corpus)))
+        label = self._find_label(Roles("label", ("text",) if is_corpus else ()))
         texts = () if kind == "table" else self._given_texts() or self._guess_texts(label, kind)
         if self._file.reader.has_header:
             return Roles(label, texts)
@@ -81,7 +81,7 @@ class Finder:
     def _like_labels(self, free: list[str], is_corpus: bool) -> list[str]:
         is_corpus = is_corpus or any(plain_name(name) in TEXT_NAMES for name in free)
         repeating = [name for name in free if self._repeats(name)]
-        for names in LABEL_NAMES[: 2 + is_corpus]:
+        for names in LABEL_NAMES[: 3 if is_corpus else 2]:
             named = [name for name in free if plain_name(name) in names]
             if named := [name for name in named if name in repeating or names is LABEL_NAMES[0]]:
                 return named
@@ -118,7 +118,7 @@ class Finder:
         if len(self._names) == (roles.width or 1) or not (roles.texts or roles.width):
             return ""
         if roles.texts and not self._label:
-            return "".join(self._with_classes(self._names, roles.classes)[:1])
+            return next(iter(self._with_classes(self._names, roles.classes)), "")
         return self._find_label(roles)
 
     def _given_texts(self) -> tuple[str, ...]:

@@ -62,7 +62,7 @@ def find_column(place: str, names: Sequence[str], wanted: str, advice: str = "")
 
 def listed(names: Sequence[str]) -> str:
     shown = ", ".join(repr(name[:30]) for name in names[:_NAMES_SHOWN])
-    return shown + ", …" * (len(names) > _NAMES_SHOWN)
+    return f"{shown}, …" if len(names) > _NAMES_SHOWN else shown
 
 
 def check_width(place: str, columns: int) -> None:

@@ -37,7 +37,8 @@ class Parquet(NamedTuple):
             with _scanned(source) as table:
                 table = table.select(pl.nth(list(map(self.names.index, names))))
                 for frame in _frames(table.slice(start, min(step, self.rows.stop - start)), size):
-                    numbers = range(done + 1, (done := done + frame.height) + 1)
+                    numbers = range(done + 1, done + frame.height + 1)
+                    done += frame.height
                     fraction = (done - self.rows.start) / len(self.rows)
                     yield Batch(source.name, names, frame.get_columns(), numbers, "row", fraction)
 

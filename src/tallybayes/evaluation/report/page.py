@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tallybayes import __version__
 from tallybayes.core.display.markup import BLUE, ORANGE, escaped, highlighted
-from tallybayes.core.words import counted
+from tallybayes.core.words import counted, first_few
 from tallybayes.evaluation.findings import Findings, Mistake
 from tallybayes.evaluation.headline import MEASURES, Spread, majority_baseline
 from tallybayes.evaluation.metrics import Figures
@@ -94,8 +94,7 @@ class Report(NamedTuple):
 def _title(paths: Sequence[str]) -> str:
     """Without folders, since the page may be passed on."""
     names = ["Standard input" if path == "-" else Path(path).name or path for path in paths]
-    more = len(names) - _FILES_NAMED
-    return ", ".join(names[:_FILES_NAMED]) + f" and {more:,} more" * (more > 0)
+    return first_few(names, _FILES_NAMED)
 
 
 def _mistakes_section(mistakes: Sequence[Mistake]) -> str:
