@@ -346,3 +346,11 @@ def test_a_model_learns_first_words_only_if_they_are_its_classes():
 def test_a_header_repeated_in_joined_files_is_not_a_class(tmp_path):
     (path := tmp_path / "joined.csv").write_text("label,text\na,one\nb,two\n" * 2)
     assert "line 4: this repeats the header" in refusal("train", path, "-o", tmp_path / "model")
+
+
+def test_a_later_file_that_lacks_a_column_is_named(tmp_path):
+    (first := tmp_path / "first.csv").write_text("age,size,label\n1,2,a\n3,4,b\n")
+    (later := tmp_path / "later.csv").write_text("age,label\n1,a\n")
+    assert "later.csv: there is no column 'size'" in refusal(
+        "train", first, later, "-o", tmp_path / "model"
+    )

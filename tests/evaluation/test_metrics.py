@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+from tallybayes.core.labels import encode_labels
 from tallybayes.evaluation.metrics import Evaluation
 
 
@@ -11,8 +12,8 @@ def test_figures_gathered_in_batches_equal_scikit_learns():
         generator.dirichlet([1, 1, 1], 200),
         generator.integers(3, size=200).tolist(),
     )
-    evaluation.add(labels[:70], probabilities[:70])
-    evaluation.add(labels[70:], probabilities[70:])
+    evaluation.add(*encode_labels(labels[:70]), probabilities[:70])
+    evaluation.add(*encode_labels(labels[70:]), probabilities[70:])
     figures, predicted = evaluation.figures(), probabilities.argmax(axis=1)
     assert figures.accuracy == metrics.accuracy_score(labels, predicted)
     assert figures.macro_f1 == pytest.approx(metrics.f1_score(labels, predicted, average="macro"))
@@ -25,5 +26,8 @@ def test_figures_gathered_in_batches_equal_scikit_learns():
 
 def test_calibration_error_is_the_gap_in_each_bin_weighted_by_its_rows():
     evaluation = Evaluation(("a", "b"))
-    evaluation.add(["a", "b", "a", "new"], np.array([[0.9, 0.1], [0.9, 0.1], [0.6, 0.4], [0, 1]]))
+    evaluation.add(
+        *encode_labels(["a", "b", "a", "new"]),
+        np.array([[0.9, 0.1], [0.9, 0.1], [0.6, 0.4], [0, 1]]),
+    )
     assert evaluation.figures().ece == pytest.approx((2 * 0.4 + 0.4 + 1) / 4)

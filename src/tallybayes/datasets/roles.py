@@ -45,7 +45,8 @@ class Finder:
         label = self._find_label(Roles("label", ("text",) if is_corpus else ()))
         texts = () if kind == "table" else self._given_texts() or self._guess_texts(label, kind)
         if self._file.reader.has_header:
-            return Roles(label, texts)
+            others = tuple(name for name in self._names if name != label)
+            return Roles(label, texts, () if texts else others)
         # Numbers would mean nothing in the next file, unless it is a table laid out alike.
         return Roles("label", ("text",)) if texts else Roles(label, ())
 

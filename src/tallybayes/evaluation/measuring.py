@@ -14,8 +14,8 @@ def measure(
     evaluation = Evaluation(model.classes)
     for batch in batches:
         for rows, probabilities in model.probabilities_in_parts(batch.inputs, n_jobs):
-            labels = [batch.classes[label] for label in batch.labels[rows].tolist()]
-            evaluation.add(labels, probabilities)
+            evaluation.add(batch.classes, batch.labels[rows], probabilities)
             if findings:
+                labels = [batch.classes[label] for label in batch.labels[rows].tolist()]
                 findings.add(model, batch.inputs[rows], labels, probabilities)
     return evaluation

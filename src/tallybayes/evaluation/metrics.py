@@ -58,11 +58,17 @@ class Evaluation:
             total._overconfidence += part._overconfidence
         return total
 
-    def add(self, labels: Sequence[Label], probabilities: Array) -> None:
-        true = np.array([self._numbers.get(label, -1) for label in labels], np.int64)
-        predicted, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
-        guesses = map(self._classes.__getitem__, predicted.tolist())
-        self._confusion.update(zip(labels, guesses, strict=True))
+    def add(self, classes: Classes, labels: Array, probabilities: Array) -> None:
+        """``labels`` are places among ``classes``, which need not be the model's."""
+        true = np.array([self._numbers.get(label, -1) for label in classes], np.int64)[labels]
+        predicted = probabilities.argmax(axis=1)
+        confidence = probabilities[np.arange(len(true)), predicted]
+        pairs = np.unique(
+            labels.astype(np.int64) * len(self._classes) + predicted, return_counts=True
+        )
+        for pair, rows in zip(*(array.tolist() for array in pairs), strict=True):
+            label, guess = divmod(pair, len(self._classes))
+            self._confusion[classes[label], self._classes[guess]] += rows
         of_true = np.where(true >= 0, probabilities[np.arange(len(true)), true], 0)
         self._loss -= np.log(of_true.clip(min=_LEAST_PROBABILITY)).sum()
         bins = (confidence * CALIBRATION_BINS).astype(np.int64).clip(max=CALIBRATION_BINS - 1)

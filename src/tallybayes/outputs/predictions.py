@@ -27,18 +27,32 @@ class Predictions(NamedTuple):
 
     def added(self) -> tuple[list[Label], list[float]]:
         """Each row's label and its probability. An unsure row has no label, and the highest."""
-        shown = np.where(self.choices == UNSURE, self.probabilities.argmax(axis=1), self.choices)
-        probabilities = self.probabilities[np.arange(len(shown)), shown]
-        return labels_of(self.choices, self.classes).tolist(), probabilities.tolist()
+        return labels_of(self.choices, self.classes).tolist(), self._shown().tolist()
 
     def as_json(self, end: str) -> list[str]:
-        """An object for each row. Filling in a template is three times as fast as encoding."""
+        """An object for each row. Filling in a template is many times as fast as encoding."""
+        if not len(self.choices):
+            return []
         template, labels = _json_template(*self.classes)
         template += end
-        return [
-            template % (labels[choice], max(row) if choice == UNSURE else row[choice], *row)
-            for choice, row in zip(self.choices.tolist(), self.probabilities.tolist(), strict=True)
-        ]
+        import orjson  # which spells a float many times as fast as Python does
+
+        figures = np.column_stack([self._shown(), self.probabilities])
+        spelled = iter(
+            orjson.dumps(figures.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
+            .decode()
+            .split(",")
+        )
+        rows = zip(
+            map(labels.__getitem__, self.choices.tolist()),
+            *[spelled] * figures.shape[1],
+            strict=True,
+        )
+        return list(map(template.__mod__, rows))
+
+    def _shown(self) -> Array:
+        shown = np.where(self.choices == UNSURE, self.probabilities.argmax(axis=1), self.choices)
+        return self.probabilities[np.arange(len(shown)), shown]
 
 
 class Deciding(NamedTuple):
@@ -83,6 +97,6 @@ def _json_template(*classes: Label) -> tuple[str, list[str]]:
     """With each label spelled out, and last that of `UNSURE`."""
     dump = json.JSONEncoder(ensure_ascii=False).encode
     keys = (dump({label: 0})[1:-2].replace("%", "%%") for label in classes)
-    shares = ", ".join(f"{key}%r" for key in keys)
-    template = f'{{"label": %s, "probability": %r, "probabilities": {{{shares}}}}}'
+    shares = ", ".join(f"{key}%s" for key in keys)
+    template = f'{{"label": %s, "probability": %s, "probabilities": {{{shares}}}}}'
     return template, [*map(dump, classes), "null"]
