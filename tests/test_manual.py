@@ -3,11 +3,13 @@
 import re
 import shlex
 
+import click
 import pytest
 
+from tallybayes.cli.main import main
 from tests.support import ROOT, invoke
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def examples(page):
@@ -32,7 +34,51 @@ def test_examples_run(page, tmp_path, monkeypatch):
                 invoke(*shlex.split(line, comments=True)[1:])
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r'(?:\]\(|src=")(?!http)([^)#"]*)#?([^)"]*)', page.read_text("utf-8"))
+    for name, anchor in links:
+        target = page.parent / name if name else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
+
+
+def commands(command=main, path=()):
+    yield path, command
+    if isinstance(command, click.Group):
+        context = click.Context(command)
+        for name in command.list_commands(context):
+            yield from commands(command.get_command(context, name), (*path, name))
+
+
+COMMANDS = dict(commands())
+
+
+def check_usage(line):
+    """For an example that cannot run here: its command and its options exist."""
+    words = shlex.split(re.split(r" [<>|&]", line)[0], comments=True)[1:]
+    path = max((path for path in COMMANDS if tuple(words[: len(path)]) == path), key=len)
+    command = COMMANDS[path]
+    assert not isinstance(command, click.Group), line
+    command.make_parser(click.Context(command)).parse_args(words[len(path) :])
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_transcripts_use_real_options(page):
+    text = page.read_text("utf-8").replace("\\\n", " ")
+    for line in re.findall(r"^\$ (tallybayes .*)", text, re.MULTILINE):
+        check_usage(line)
+
+
+@pytest.mark.parametrize("path", COMMANDS, ids=lambda path: " ".join(path) or "tallybayes")
+def test_help_has_an_example(path):
+    after_heading = invoke(*path, "--help").stdout.partition("Example")[2]
+    lines = re.findall(r"^ +(tallybayes .*)", after_heading, re.MULTILINE)
+    assert any(tuple(line.split()[1 : len(path) + 1]) == path for line in lines)
+    for line in lines:
+        check_usage(line)
