@@ -143,7 +143,8 @@ class _Connection(HttpToolsProtocol):
     def _expire(self) -> None:
         if self._is_receiving or not self.cycle:
             self._refuse(408, f"the request took more than {self.timeout:g} seconds to arrive")
-        self.transport.abort()  # closing would wait for a client that does not read
+        # Closing would wait for a client that does not read. An older uvloop has yet to send.
+        self._timer = self.loop.call_later(0.01, self.transport.abort)
 
     def _refuse(self, status: int, cause: str) -> None:
         is_answered = self._is_in_body and self.cycle.response_started
