@@ -87,7 +87,8 @@ def check_models(user: User) -> None:
     assert json.loads(report.stdout)["accuracy"] > 0.9
     assert "<svg" in (user.work / "report.html").read_text("utf-8")
     assert any(user.temporary.rglob("*.nbc")), "no kernel was compiled and cached"
-    assert "Compiling" not in report.stderr, "the cache was not used"
+    again = user.command("predict texts.tally texts.csv --format jsonl")
+    assert "Compiling" not in again.stderr, "the cache was not used"
     user.run("python", "-c", LIBRARY)
 
 

@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -19,6 +21,13 @@ settings.load_profile("seeded")
 def compiled_kernels():
     """Tests run on machine code, unless they ask for `plain_kernels`."""
     kernels._Process.compiles = True
+
+
+@pytest.fixture(autouse=True)
+def thawed():
+    """Commands that stay freeze the heap, and Hypothesis then takes its own objects for garbage."""
+    yield
+    gc.unfreeze()
 
 
 @pytest.fixture(scope="module")

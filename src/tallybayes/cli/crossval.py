@@ -43,7 +43,7 @@ def crossval(
     given: dict[str, Any],
     n_jobs: int | None,
 ) -> None:
-    """Measure how well a model of DATA would do, with no rows set aside.
+    """Measure a model of DATA, with no rows set aside.
 
     Each fold of the rows is predicted by a model of the others. The options are those of train.
 

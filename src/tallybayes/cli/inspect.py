@@ -14,7 +14,7 @@ from tallybayes.cli.options import json_option, top_option
 @top_option(8, "Features a class, and categories a column.")
 @json_option
 def inspect(model: str, top: int, as_json: bool) -> None:
-    """Show a model's settings, its classes and their strongest features.
+    """Show a model's settings, classes and strongest features.
 
     For a table, also its columns, their conditional probabilities and their dependencies.
 

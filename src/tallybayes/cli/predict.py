@@ -60,7 +60,9 @@ def predict(
     scheduler: str | None,
     n_jobs: int | None,
 ) -> None:
-    """Predict a label for each row of DATA, which may be - for standard input.
+    """Predict a label for each row of DATA.
+
+    DATA may be - for standard input.
 
     \b
     Examples:

@@ -34,7 +34,7 @@ _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 def serve(
     model: str, listen: str, hosts: tuple[str, ...], timeout: float, n_jobs: int | None
 ) -> None:
-    """Answer predictions over HTTP, and offer a page for trying the model.
+    """Serve predictions over HTTP, and a page for trying the model.
 
     A model file that is replaced is picked up at once.
 

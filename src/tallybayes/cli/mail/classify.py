@@ -69,7 +69,7 @@ class _Command(click.Command):
 def classify(
     mail: MailFilter, paths: tuple[str, ...], form: str, exit_status: bool, n_jobs: int | None
 ) -> None:
-    """Print the verdict, probability of spam and score of each message.
+    """Print each message's verdict, probability of spam and score.
 
     \b
     Example:

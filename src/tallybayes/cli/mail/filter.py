@@ -11,9 +11,10 @@ from tallybayes.cli.mail.reading import STORE_HELP
 @click.command("filter")
 @click.option("--store", metavar="FILE", help=STORE_HELP)
 def filter_(store: str | None) -> None:
-    """Copy a message from standard input to standard output, adding a verdict header.
+    """Add a verdict header to a message.
 
-    If anything fails, the message still goes out, and the exit status is 75.
+    It is copied from standard input to standard output. If anything fails, it still goes out, and
+    the exit status is 75.
 
     \b
     Example:

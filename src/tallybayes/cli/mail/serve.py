@@ -21,7 +21,9 @@ _DEFAULT_ADDRESS = "127.0.0.1:7833"
 @click.option("--socket", "path", metavar="FILE", help="Listen on a Unix socket instead.")
 @click.option("--allow-learn", is_flag=True, help="Let every client learn and unlearn messages.")
 def serve(mail: MailFilter, listen: str | None, path: str | None, allow_learn: bool) -> None:
-    """Answer spamc, Exim and spamass-milter, as SpamAssassin's spamd would.
+    """Answer mail servers, as SpamAssassin's spamd would.
+
+    Its clients include spamc, Exim and spamass-milter.
 
     \b
     Example:

@@ -39,7 +39,7 @@ def stats(mail: MailFilter, as_json: bool) -> None:
 )
 @json_option
 def config(mail: MailFilter, as_json: bool, **changes: Any) -> None:
-    """Show or change the thresholds, which the store keeps for every command.
+    """Show or change the thresholds, which the store keeps.
 
     They are scores, not probabilities: 0 is a tie, and 1.5 is a probability of about 0.998.
 
