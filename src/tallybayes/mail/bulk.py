@@ -4,15 +4,16 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import partial
+from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from tallybayes.core.kernels import Buffer
 from tallybayes.core.processes import process_map
 from tallybayes.mail import scoring
 from tallybayes.mail.features import extract
 from tallybayes.mail.parsing import Item, Origin, Task, parse, tasks_of
-from tallybayes.mail.records import Table
-from tallybayes.mail.store import Store
-from tallybayes.mail.verdicts import Classification, Totals
+from tallybayes.mail.store import Store, View
+from tallybayes.mail.verdicts import Classification, Settings, Totals
 
 if TYPE_CHECKING:  # the ledger needs NumPy, and classifying a few messages should not
     from tallybayes.mail.ledger import Entry
@@ -27,10 +28,8 @@ class Job(NamedTuple):
     workers: int = 1  # processes, since parsing is Python
     advance: Callable[[int], None] = lambda _: None  # hears how many more bytes are done
 
-    def map(self, work: Callable[[Task], list[Result]]) -> Iterator[Result]:
-        with closing(
-            process_map(partial(_sized, work), tasks_of(self.items), self.workers)
-        ) as results:
+    def map(self, work: Callable[[Task], list[Result]], tasks: Iterable[Task]) -> Iterator[Result]:
+        with closing(process_map(partial(_sized, work), tasks, self.workers)) as results:
             for size, result in results:
                 yield from result
                 self.advance(size)
@@ -45,7 +44,7 @@ def learn(store: Store, job: Job, *, forget: bool = False) -> Counter[str]:
     from tallybayes.mail import ledger
 
     outcomes = Counter[str]()
-    for batch in ledger.in_batches(job.map(partial(_entries, forget))):
+    for batch in ledger.in_batches(job.map(partial(_entries, forget), tasks_of(job.items))):
         with store.writing() as transaction:
             outcomes += ledger.update(transaction, batch)
     return outcomes
@@ -62,12 +61,24 @@ def _entries(forget: bool, task: Task) -> "list[Entry]":
 
 def classify(store: Store, job: Job) -> Iterator[tuple[Origin, int, Classification]]:
     """Each message's origin, its label and its verdict, all by the store as it is at the start."""
-    table, totals, settings = store.view()
-    for origin, label, score in job.map(partial(_scores, table, totals)):
+    tasks = tasks_of(job.items)
+    first = list(islice(tasks, 2))
+    # A single task looks at the store only once, so it reads just the counts that it needs.
+    view = store.view if len(first) == 1 else partial(_loaded, store.view())
+    for origin, label, score, totals, settings in job.map(partial(_scores, view), chain(first, tasks)):
         yield origin, label, Classification(score, totals, settings)
 
 
-def _scores(table: Table, totals: Totals, task: Task) -> list[tuple[Origin, int, float]]:
+def _loaded(whole: View, _keys: Buffer) -> View:
+    return whole
+
+
+def _scores(
+    view: Callable[[Buffer], View], task: Task
+) -> list[tuple[Origin, int, float, Totals, Settings]]:
     parsed = parse(task, identify=False)
-    scores, _ = scoring.score(extract(parsed.bundle)[0], table, totals)
-    return list(zip(parsed.origins, parsed.labels, scores, strict=True))
+    features, _ = extract(parsed.bundle)
+    table, totals, settings = view(features.keys)
+    scores, _ = scoring.score(features, table, totals)
+    rows = zip(parsed.origins, parsed.labels, scores, strict=True)
+    return [(*row, totals, settings) for row in rows]
