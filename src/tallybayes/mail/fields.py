@@ -4,8 +4,6 @@ import re
 from array import array
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate, chain, compress, groupby
-from operator import itemgetter
 from typing import NamedTuple
 
 from tallybayes.core.kernels import Buffer
@@ -42,11 +40,12 @@ class Bundle(NamedTuple):
 
     @classmethod
     def of(cls, messages: Sequence[Fields]) -> "Bundle":
-        return cls(
-            list(chain.from_iterable(fields.texts for fields in messages)),
-            array("Q", chain.from_iterable(fields.spaces for fields in messages)),
-            array("q", accumulate((len(fields.texts) for fields in messages), initial=0)),
-        )
+        texts, spaces, firsts = list[str](), array("Q"), array("q", [0])
+        for fields in messages:
+            texts += fields.texts
+            spaces.fromlist(fields.spaces)
+            firsts.append(len(texts))
+        return cls(texts, spaces, firsts)
 
 
 def _space(name: str, flags: int) -> int:
@@ -92,6 +91,7 @@ _SHAPES = bytes.maketrans(
     b"A" * 26 + b"a" * 26 + b"9" * 10 + b"__",
 )
 _SHAPE_CHARACTERS = 80
+_RUN = re.compile(rb"(.)\1*+", re.DOTALL)
 _TIME_ZONE = re.compile(r":\d\d +(\S+)")
 _URL = re.compile(r"""://([^\s"'<>]{1,200})""")
 _ADDRESS_ATTRIBUTE = re.compile(r"""(?:href|src)\s*+=\s*+["']?+[^\s"']*+""")
@@ -99,7 +99,6 @@ _NUMERIC_HOST = re.compile(r" [\d.]+(?:[:/ ]|$)")
 
 
 def fields_of(message: Message) -> Fields:
-    """This runs for every message, so it leaves loops over the headers to built-ins."""
     headers, body = message.headers, "\n".join(message.texts)
     links, markup = _URL.findall(body), ""
     if message.tags:
@@ -107,7 +106,15 @@ def fields_of(message: Message) -> Fields:
         links += _URL.findall(markup)
         markup = _ADDRESS_ATTRIBUTE.sub("", markup).replace('"', "").replace("'", "")
     addresses = " ".join(["", *links])
-    spaces, order = zip(*map(_treatment, headers), strict=True) if headers else ((), ())
+    texts, spaces, names, order = [], [], [], []
+    for name, values in headers.items():
+        space, has_place = _treatment(name)
+        if space:
+            texts.append(" ".join(values))
+            spaces.append(space)
+            names.append(name)
+        if has_place:
+            order.append(name)
     common = [
         body,
         addresses,
@@ -119,13 +126,9 @@ def fields_of(message: Message) -> Fields:
         ),  # no dates
         " ".join(_TIME_ZONE.findall(headers.get("date", [""])[0])),
         _shapes(headers),
-        " ".join(compress(headers, order)),
+        " ".join(order),
     ]
-    return Fields(
-        [*common, *map(" ".join, compress(headers.values(), spaces))],
-        [*_COMMON.values(), *filter(None, spaces)],
-        [*_COMMON, *compress(headers, spaces)],
-    )
+    return Fields(common + texts, [*_COMMON.values(), *spaces], [*_COMMON, *names])
 
 
 @lru_cache(4096)
@@ -161,4 +164,4 @@ def _shapes(headers: Headers) -> str:
 
 @lru_cache(4096)
 def _shape(name: str, kinds: bytes) -> str:
-    return f"{name}:{bytes(map(itemgetter(0), groupby(kinds))).decode()}"
+    return f"{name}:{b''.join(_RUN.findall(kinds)).decode()}"

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import cast
 
 VERDICT_HEADER = "X-Tallybayes"
 
 # The line that an mbox or a delivery agent puts before the headers.
-_ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?+(?:From (?![ \t]*:).*+\n)?+")
-_HEADERS = re.compile(rb"(?:[!-9;-~]++[ \t]*+:.*+\n?+(?:[ \t].*+\n?+)*+)*+")
-_STRAY_CONTINUATIONS = re.compile(rb"(?:[ \t].*+\n)*+")
+_ENVELOPE = rb"(?:\xef\xbb\xbf)?+(?:From (?![ \t]*:).*+\n)?+"
+_STRAY_CONTINUATIONS = rb"(?:[ \t].*+\n)*+"
+_HEADERS = rb"(?:[!-9;-~]++[ \t]*+:.*+\n?+(?:[ \t].*+\n?+)*+)*+"
+_HEAD = re.compile(rb"%s(%s)(%s)" % (_ENVELOPE, _STRAY_CONTINUATIONS, _HEADERS))
 _QUOTED_FROM = re.compile(rb"\n>++From ")
 # What filters put before a subject, once its white space is gone: [SPAM], ***UNCHECKED***, SPAM:
 _SUBJECT_TAGS = re.compile(
@@ -19,21 +21,19 @@ _SUBJECT_TAGS = re.compile(
 _IDENTITY_BYTES = 16
 
 
-def _end_of(pattern: re.Pattern[bytes], raw: bytes, start: int) -> int:
-    match = pattern.match(raw, start)
-    return match.end() if match else start
+def _head_of(raw: bytes) -> re.Match[bytes]:
+    return cast("re.Match[bytes]", _HEAD.match(raw))  # all its parts are optional
 
 
 def start_of_headers(raw: bytes) -> int:
-    return _end_of(_STRAY_CONTINUATIONS, raw, _end_of(_ENVELOPE, raw, 0))
+    return _head_of(raw).start(2)
 
 
 def split(raw: bytes) -> tuple[bytes, bytes]:
     """The headers, and all that follows them. Either may be empty."""
-    first = _end_of(_ENVELOPE, raw, 0)
-    start = _end_of(_STRAY_CONTINUATIONS, raw, first)
-    end = _end_of(_HEADERS, raw, start)
-    return raw[start:end], raw[first:start] + raw[end:]
+    head = _head_of(raw)
+    strays, headers = head.groups()
+    return headers, strays + raw[head.end() :]
 
 
 def identity(headers: Mapping[str, Sequence[str]], body: bytes) -> bytes:
@@ -41,15 +41,16 @@ def identity(headers: Mapping[str, Sequence[str]], body: bytes) -> bytes:
 
     Delivery adds and refolds headers, tags the subject, changes line ends, and quotes "From ".
     """
-    from hashlib import sha256
+    import hashlib
 
     named = [
         "".join(headers.get(name, [""])[0].split())
         for name in ("message-id", "date", "from", "subject")
     ]
     named[-1] = _SUBJECT_TAGS.sub("", named[-1])
-    digest = sha256("\n".join([*named, ""]).encode(errors="surrogatepass"))
-    digest.update(_QUOTED_FROM.sub(b"\nFrom ", b"\n" + body.replace(b"\r", b"")).strip())
+    digest = hashlib.sha256("\n".join([*named, ""]).encode(errors="surrogatepass"))
+    body = body.replace(b"\r", b"")
+    digest.update((_QUOTED_FROM.sub(b"\nFrom ", b"\n" + body) if b">" in body else body).strip())
     return digest.digest()[:_IDENTITY_BYTES]
 
 

@@ -26,6 +26,8 @@ _USUAL_HEADERS = (
 _FROM_LINE = re.compile(rb"\nFrom ([^\n]{0,1000})\n(?i:(%s):)?" % _USUAL_HEADERS)
 _LONGEST_FROM_LINE = 1_300
 _TIME = re.compile(rb" \d\d?:\d\d\b.* \d{4}")
+# A pattern finds this in half the time that `in` takes.
+_FROM = re.compile(rb"From ")
 _QUOTED_FROM = re.compile(rb"\n>(>*From )")
 
 log = logging.getLogger("tallybayes")
@@ -59,20 +61,22 @@ class MailFile(NamedTuple):
 
     def _read(self, file: IO[bytes]) -> Iterator[Mail]:
         start = file.read(min(self.size + 1, _BLOCK_BYTES) if self.size else _BLOCK_BYTES)
+        # A byte more was asked for, and only a pipe gives less before its end.
+        is_whole = len(start) == self.size < _BLOCK_BYTES and file.seekable()
         if start.startswith(_GZIP_SIGNATURE):
             stored = file if file.seekable() else io.BytesIO(start + file.read())
             stored.seek(0)
             file = cast("IO[bytes]", gzip.open(stored))  # noqa: SIM115 (it owns nothing to close)
-            start = file.read(_BLOCK_BYTES)
+            start, is_whole = file.read(_BLOCK_BYTES), False
         if self.may_be_mbox and (opening := _MBOX_START.match(start)):
             start = start[opening.end() :]
             # Many a file of one message starts like an mbox.
-            is_single = len(start) == self.size and b"\nFrom " not in start
-            for place, raw in enumerate([start] if is_single else _split_mbox(start, file)):
-                yield Mail(
-                    self.path, place, _QUOTED_FROM.sub(rb"\n\1", raw) if b">From " in raw else raw
-                )
-        elif raw := start + file.read():
+            if is_whole and not _FROM.search(start, 1):
+                yield Mail(self.path, 0, start)
+                return
+            for place, raw in enumerate(_split_mbox(start, file)):
+                yield Mail(self.path, place, _QUOTED_FROM.sub(rb"\n\1", raw))
+        elif raw := start if is_whole else start + file.read():
             yield Mail(self.path, 0, raw)
 
 
