@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tallybayes.core.arrays import Array, run_offsets
-from tallybayes.core.counts import Counts
+from tallybayes.core.arrays import Array
 from tallybayes.core.errors import Error
 from tallybayes.mail import recounting
 from tallybayes.mail.features import KEY_BYTES, Features
@@ -110,15 +109,13 @@ def _recount(transaction: Transaction, added: list[Entry], removed: list[Entry])
             totals[[label, 2 + label]] += sign * len(sizes), sign * sum(sizes)
     if totals[:2].max() > MAX_COUNT:
         raise Error(f"a store holds at most {MAX_COUNT:,} messages of each label")
-    totals[-1] += recounting.add(transaction, _count(added).plus(_count(removed), -1))
+    totals[-1] += recounting.change(transaction, _occurrences(added), _occurrences(removed))
     transaction.put(Totals(*totals.tolist()))
 
 
-def _count(entries: list[Entry]) -> Counts:
-    """Every message adds 1, so sorting does all that a `Tally` would."""
+def _occurrences(entries: list[Entry]) -> Array:
     by_label = [[entry for entry in entries if entry.label == label] for label in (0, 1)]
     records = _keys_of(by_label[0] + by_label[1])
     records[sum(len(entry.keys) for entry in by_label[0]) // KEY_BYTES :] |= 1 << COUNT_BITS
     records.sort()
-    runs = run_offsets(records)
-    return recounting.unpack(records[runs[:-1]] | np.diff(runs).view(np.uint64))
+    return records
