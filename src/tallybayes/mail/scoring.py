@@ -20,7 +20,7 @@ WITNESSES = 40  # for each side
 _SMOOTHING = 0.2
 # Imaginary features in each class, which steady its rates while little is learned.
 _PSEUDO_FEATURES = 500
-_LOOKAHEAD = 12
+_LOOKAHEAD = 28
 
 
 def score(features: Features, table: Table, totals: Totals) -> tuple[list[float], Sequence[float]]:
