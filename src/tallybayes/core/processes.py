@@ -7,7 +7,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -21,16 +21,24 @@ _TASKS_AHEAD = 32
 
 
 def process_map(
-    function: Callable[[Item], Result], items: Iterable[Item], workers: int
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    workers: int,
+    prepare: Callable[[], object] = lambda: None,
 ) -> Generator[Result, None, None]:
-    """Like `map`, holding only so many items at a time. A single item starts no process."""
+    """Like `map`, holding only so many items at a time. A single item starts no process.
+
+    ``prepare`` loads what later items may need, so that each worker does not have to.
+    """
     items = iter(items)
     first = list(islice(items, 2))
     if workers < 2 or len(first) < 2:
         yield from map(function, chain(first, items))
         return
     # The first is done here, so that forked workers inherit all that it imported and loaded.
-    result = function(first[0])
+    with ThreadPoolExecutor(1) as meanwhile:
+        meanwhile.submit(prepare)
+        result = function(first[0])
     can_fork = sys.platform == "linux" and threading.active_count() == 1
     context = multiprocessing.get_context("fork" if can_fork else "spawn")
     pool = ProcessPoolExecutor(workers, context, _serve_parent, (function,))

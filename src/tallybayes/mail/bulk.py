@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from tallybayes.core.kernels import Buffer
 from tallybayes.core.processes import process_map
-from tallybayes.mail import scoring
+from tallybayes.mail import charsets, scoring
 from tallybayes.mail.features import extract
 from tallybayes.mail.parsing import Item, Origin, Task, parse, tasks_of
 from tallybayes.mail.store import Store, View
@@ -29,7 +29,8 @@ class Job(NamedTuple):
     advance: Callable[[int], None] = lambda _: None  # hears how many more bytes are done
 
     def map(self, work: Callable[[Task], list[Result]], tasks: Iterable[Task]) -> Iterator[Result]:
-        with closing(process_map(partial(_sized, work), tasks, self.workers)) as results:
+        results = process_map(partial(_sized, work), tasks, self.workers, charsets.load_detector)
+        with closing(results):
             for size, result in results:
                 yield from result
                 self.advance(size)
@@ -65,7 +66,9 @@ def classify(store: Store, job: Job) -> Iterator[tuple[Origin, int, Classificati
     first = list(islice(tasks, 2))
     # A single task looks at the store only once, so it reads just the counts that it needs.
     view = store.view if len(first) == 1 else partial(_loaded, store.view())
-    for origin, label, score, totals, settings in job.map(partial(_scores, view), chain(first, tasks)):
+    for origin, label, score, totals, settings in job.map(
+        partial(_scores, view), chain(first, tasks)
+    ):
         yield origin, label, Classification(score, totals, settings)
 
 

@@ -35,6 +35,11 @@ def decode(data: bytes, label: str) -> str:
     return text
 
 
+def load_detector() -> None:
+    """Its models take as long to unpack as hundreds of messages take to parse."""
+    decode("你好，这是一封普通的邮件。".encode("gbk"), "")
+
+
 @lru_cache(256)
 def _codec(label: str) -> str:
     """What a label means in practice, by the web's standard."""
