@@ -254,3 +254,12 @@ def test_a_store_with_impossible_content_is_called_damaged(damage, store):
         connection.execute(damage)
     with pytest.raises(Error, match="damaged"):
         contents(store)
+
+
+@pytest.mark.parametrize(("size", "loads_all"), [(3, False), (1500, True)])
+def test_only_a_large_job_loads_all_the_counts(mail, monkeypatch, size, loads_all):
+    messages = [spam(1000 + number) for number in range(size)]
+    expected, view, asked = [mail.classify(raw).score for raw in messages[-3:]], mail.store.view, []
+    monkeypatch.setattr(mail.store, "view", lambda keys=None: asked.append(keys) or view(keys))
+    assert [result.score for result in mail.classify_many(messages)][-3:] == expected
+    assert [keys is None for keys in asked] == [loads_all]

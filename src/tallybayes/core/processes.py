@@ -1,13 +1,12 @@
 """Running Python code, which threads cannot share out, on several cores."""
 
-import multiprocessing
 import os
 import signal
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -35,6 +34,10 @@ def process_map(
     if workers < 2 or len(first) < 2:
         yield from map(function, chain(first, items))
         return
+    # Imported only now, since that takes longer than a small job does.
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
     # The first is done here, so that forked workers inherit all that it imported and loaded.
     with ThreadPoolExecutor(1) as meanwhile:
         meanwhile.submit(prepare)
@@ -71,6 +74,8 @@ def _serve_parent(function: Callable[[Any], Any]) -> None:
 
 def follow_parent() -> None:
     """Leave Ctrl-C to the parent, and never outlive it, even if it is killed."""
+    import multiprocessing
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
