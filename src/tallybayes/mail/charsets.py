@@ -1,5 +1,6 @@
 """Bytes in mail as text, when their charset may be mislabelled or not labelled at all."""
 
+import threading
 from functools import lru_cache
 
 import webencodings
@@ -12,6 +13,8 @@ _IS_HIGH = bytes(byte >> 7 for byte in range(256))
 _SAMPLE_BYTES = 2_000
 # A label is believed if no more than one character in this many fails under it.
 _CHARACTERS_PER_ERROR = 20
+# Threads that reached the detector together would each unpack its models.
+_DETECTING = threading.Lock()
 
 
 def decode(data: bytes, label: str) -> str:
@@ -60,9 +63,10 @@ def _detected(data: bytes, sample: bytes) -> str:
     import chardet
 
     try:
-        found = chardet.detect(
-            sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
-        )
+        with _DETECTING:
+            found = chardet.detect(
+                sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
+            )
         return data.decode(found["encoding"] or _WESTERN, "replace")
     except RuntimeError:  # Python's ISO-2022 codecs raise this on some escapes
         return data.decode(_WESTERN, "replace")
