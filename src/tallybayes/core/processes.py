@@ -1,13 +1,12 @@
 """Running Python code, which threads cannot share out, on several cores."""
 
-import multiprocessing
 import os
 import signal
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -21,16 +20,28 @@ _TASKS_AHEAD = 32
 
 
 def process_map(
-    function: Callable[[Item], Result], items: Iterable[Item], workers: int
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    workers: int,
+    prepare: Callable[[], object] = lambda: None,
 ) -> Generator[Result, None, None]:
-    """Like `map`, holding only so many items at a time. A single item starts no process."""
+    """Like `map`, holding only so many items at a time. A single item starts no process.
+
+    ``prepare`` loads what later items may need, so that each worker does not have to.
+    """
     items = iter(items)
     first = list(islice(items, 2))
     if workers < 2 or len(first) < 2:
         yield from map(function, chain(first, items))
         return
+    # Imported only now, since that takes longer than a small job does.
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
     # The first is done here, so that forked workers inherit all that it imported and loaded.
-    result = function(first[0])
+    with ThreadPoolExecutor(1) as meanwhile:
+        meanwhile.submit(prepare)
+        result = function(first[0])
     can_fork = sys.platform == "linux" and threading.active_count() == 1
     context = multiprocessing.get_context("fork" if can_fork else "spawn")
     pool = ProcessPoolExecutor(workers, context, _serve_parent, (function,))
@@ -63,6 +74,8 @@ def _serve_parent(function: Callable[[Any], Any]) -> None:
 
 def follow_parent() -> None:
     """Leave Ctrl-C to the parent, and never outlive it, even if it is killed."""
+    import multiprocessing
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
