@@ -8,6 +8,7 @@ import numpy as np
 import tallybayes as tb
 from benchmarks import corpora, peers
 from benchmarks.measuring import print_table
+from tallybayes.core.labels import encode_labels
 from tallybayes.evaluation.metrics import Evaluation
 
 
@@ -17,7 +18,7 @@ def measure(classifier: Any, corpus: corpora.Corpus) -> tuple[float, ...]:
     if not hasattr(classifier, "predict_proba"):
         return (100 * classifier.score(corpus.test.texts, corpus.test.labels),)
     evaluation = Evaluation(tuple(classifier.classes_.tolist()))
-    evaluation.add(corpus.test.labels, classifier.predict_proba(corpus.test.texts))
+    evaluation.add(*encode_labels(corpus.test.labels), classifier.predict_proba(corpus.test.texts))
     figures = evaluation.figures()
     return 100 * figures.accuracy, 100 * figures.ece
 

@@ -97,7 +97,10 @@ def test_a_worker_that_is_killed_loses_nothing_and_counts_nothing_twice(client, 
 def test_an_interrupted_run_leaves_the_old_model(client, files, tmp_path):
     (model := tmp_path / "model").write_bytes(b"old")
     command = [*COMMAND, "train", *[files / "text.parquet"] * 200, "-o", model, *on(client)]
+    # In a shell's background job the signal is ignored, and a child would inherit that.
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        signal.signal(signal.SIGINT, usual)
         while process.poll() is None and not any(client.processing().values()):
             time.sleep(0.01)
         process.send_signal(signal.SIGINT)

@@ -45,10 +45,7 @@ def test_links_lead_somewhere(page):
     for name, anchor in links:
         target = page.parent / name if name else page
         assert target.exists()
-        # The benchmarks have no section on scale yet.
-        assert (
-            not anchor or anchor in anchors(target) or (name, anchor) == ("benchmarks.md", "scale")
-        )
+        assert not anchor or anchor in anchors(target)
 
 
 def commands(command=main, path=()):
