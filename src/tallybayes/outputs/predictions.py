@@ -27,32 +27,27 @@ class Predictions(NamedTuple):
 
     def added(self) -> tuple[list[Label], list[float]]:
         """Each row's label and its probability. An unsure row has no label, and the highest."""
-        return labels_of(self.choices, self.classes).tolist(), self._shown().tolist()
+        probabilities = self.probabilities[np.arange(len(self.choices)), self._shown()]
+        return labels_of(self.choices, self.classes).tolist(), probabilities.tolist()
 
     def as_json(self, end: str) -> list[str]:
         """An object for each row. Filling in a template is many times as fast as encoding."""
-        if not len(self.choices):
-            return []
-        template, labels = _json_template(*self.classes)
-        template += end
         import orjson  # which spells a float many times as fast as Python does
 
-        figures = np.column_stack([self._shown(), self.probabilities])
-        spelled = iter(
-            orjson.dumps(figures.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
-            .decode()
-            .split(",")
-        )
-        rows = zip(
-            map(labels.__getitem__, self.choices.tolist()),
-            *[spelled] * figures.shape[1],
-            strict=True,
-        )
-        return list(map(template.__mod__, rows))
+        (template, labels), width = _json_template(*self.classes), len(self.classes)
+        template += end
+        figures = orjson.dumps(self.probabilities.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)
+        rows = zip(*[iter(figures[1:-1].decode().split(","))] * width, strict=False)
+        return [
+            template % (labels[choice], row[shown], *row)
+            for choice, shown, row in zip(self.choices.tolist(), self._shown(), rows, strict=False)
+        ]
 
-    def _shown(self) -> Array:
-        shown = np.where(self.choices == UNSURE, self.probabilities.argmax(axis=1), self.choices)
-        return self.probabilities[np.arange(len(shown)), shown]
+    def _shown(self) -> list[int]:
+        if UNSURE not in (choices := self.choices.tolist()):
+            return choices
+        likeliest = self.probabilities.argmax(axis=1)
+        return np.where(self.choices == UNSURE, likeliest, self.choices).tolist()
 
 
 class Deciding(NamedTuple):
