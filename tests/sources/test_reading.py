@@ -156,3 +156,9 @@ def test_json_lines_are_counted_across_batches(size, end, tmp_path, monkeypatch)
     start = ('{"label": "a", "text": "x"}' + end) * 9
     with pytest.raises(Error, match=f"line {start.count(chr(10)) + 1}: the label is a list"):
         read(tmp_path, start + '{"label": [], "text": "x"}')
+
+
+@pytest.mark.parametrize("label", [2**63 - 1, -(2**63) - 1, 2**70 + 1])
+def test_json_keeps_every_digit_of_a_long_number_and_a_lone_surrogate(label, tmp_path):
+    for text in ("plain", "\ud800"):
+        assert read(tmp_path, json.dumps({"label": label, "text": text})) == [(label, text)]

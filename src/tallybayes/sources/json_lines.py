@@ -18,6 +18,8 @@ Numbers: TypeAlias = Sequence[int]
 
 log = logging.getLogger("tallybayes")
 
+_DIGITS_AS_ZEROS, _LONG_NUMBER = bytes.maketrans(b"123456789", b"0" * 9), b"0" * 19
+
 
 class JsonLines(NamedTuple):
     """The columns are the keys of the first lines. An absent key is an empty cell."""
@@ -85,9 +87,13 @@ def _records(source: Source, encoding: str, size: int) -> Iterator[tuple[Numbers
 
 def _all_at_once(block: bytes) -> list[Record]:
     """Several times faster than line by line. Nothing, unless each line is an object."""
+    import orjson
+
     body = block.removesuffix(b"\n")
+    # orjson is the faster, but rounds a whole number past 64 bits.
+    loads: Any = json.loads if _LONG_NUMBER in body.translate(_DIGITS_AS_ZEROS) else orjson.loads
     with suppress(ValueError, RecursionError):
-        records = json.loads((b"[%b]" % body.replace(b"\n", b"\n,")).decode())
+        records = loads(b"[%b]" % body.replace(b"\n", b"\n,"))
         if len(records) == body.count(b"\n") + 1 and set(map(type, records)) == {dict}:
             return records
     return []
