@@ -156,3 +156,12 @@ def test_it_does_without_scikit_learn(tmp_path):
     imports = spawn(sys.executable, *command, "--report", tmp_path / "page.html").stderr
     assert "tallybayes.evaluation.report.page" in imports
     assert "sklearn" not in imports
+
+
+def test_a_copy_in_other_letter_case_or_spacing_shares_its_originals_fold():
+    texts, labels = synthetic(100)
+    rows = Examples.of([*texts, *(f" {text.upper()}" for text in texts)], labels * 2)
+    folds = Folds(TextSpec.checked(), [rows], 5, 0, None)
+    assert folds.copies == 100
+    for part in folds.parts:
+        assert set(Counter(text.strip().lower() for text in part.texts).values()) == {2}

@@ -162,3 +162,9 @@ def test_json_lines_are_counted_across_batches(size, end, tmp_path, monkeypatch)
 def test_json_keeps_every_digit_of_a_long_number_and_a_lone_surrogate(label, tmp_path):
     for text in ("plain", "\ud800"):
         assert read(tmp_path, json.dumps({"label": label, "text": text})) == [(label, text)]
+
+
+def test_a_stray_full_stop_makes_no_new_class(tmp_path):
+    rows = read(tmp_path, "label,text\ngood.,a\ngood,b\ngood,c\n好,d\n好。,e\n.,f\n..,g\n")
+    assert [label for label, _ in rows] == ["good", "good", "good", "好", "好", ".", ".."]
+    assert read(tmp_path, "label,text\nNo.,a\nNo,b", ("No", "No.")) == [("No.", "a"), ("No", "b")]

@@ -16,7 +16,6 @@ from distributed import Client
 from tallybayes import __version__
 from tallybayes.cluster.training import Job
 from tallybayes.cluster.tree import check_version
-from tallybayes.core.columns import plain_name
 from tallybayes.core.errors import Error
 from tallybayes.core.labels import Classes
 from tallybayes.datasets.dataset import Advance, DataOptions, Dataset, Part
@@ -24,7 +23,7 @@ from tallybayes.datasets.roles import Roles
 from tallybayes.models import Labelled, Model
 from tallybayes.outputs.predictions import Deciding
 from tallybayes.outputs.writers import WRITERS, write_csv
-from tallybayes.sources.cells import LabelReader
+from tallybayes.sources.cells import LabelReader, plain_label
 from tallybayes.sources.reading import parquet_rows
 from tallybayes.sources.source import STDIN
 
@@ -79,7 +78,7 @@ def train(
         model = work(job)
         # A label that the first rows lack may be spelled one way here and another there.
         new = [label for label in model.classes if isinstance(label, str) and label not in seeds]
-        spellings = {plain_name(label): label for label in reversed(new)}
+        spellings = {plain_label(label): label for label in reversed(new)}
         if len(spellings) == len(new):
             break
         seeds = (*seeds, *spellings.values())

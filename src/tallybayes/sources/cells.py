@@ -59,17 +59,23 @@ def _is_missing(cell: Any) -> bool:
     return cell is None or cell != cell or (isinstance(cell, str) and not cell.strip())
 
 
+def plain_label(label: str) -> str:
+    """Without what people vary in a name, or a full stop after a word."""
+    plain = plain_name(label)
+    return plain[:-1] if plain[-1:] in ".。" and plain[-2:-1].isalpha() else plain
+
+
 class LabelReader:
     """Reads cells as labels of one type: the model's if there is one, else the first cell's.
 
-    Spaces around a label do not count. Neither does letter case, unless the model's own classes
-    differ by it: the commonest spelling in the first batch that has any stands for all.
+    Spaces around a label do not count. Nor do letter case and a full stop, unless the model's
+    own classes differ by them: the commonest spelling in the first batch stands for all.
     """
 
     def __init__(self, classes: Classes = ()) -> None:
         self._type: type | None = type(classes[0]) if classes else None
         self._labels: dict[Any, Label | None] = {(type(label), label): label for label in classes}
-        self._spellings = {plain_name(label): label for label in classes if isinstance(label, str)}
+        self._spellings = {plain_label(label): label for label in classes if isinstance(label, str)}
 
     def labels_of(self, batch: Batch, name: str) -> tuple[Classes, Array]:
         """The classes that occur, and each row's place among them, or -1 if it has no label."""
@@ -80,7 +86,7 @@ class LabelReader:
         if self._type in (None, str):
             for place in np.argsort(-np.bincount(codes), kind="stable").tolist():
                 if isinstance(cell := values[place], str) and not _is_missing(cell):
-                    self._spellings.setdefault(plain_name(cell), cell.strip())
+                    self._spellings.setdefault(plain_label(cell), cell.strip())
         labels = []
         try:
             for cell in values:
@@ -102,7 +108,7 @@ class LabelReader:
 
     def _convert(self, cell: str, kind: type) -> Label:
         if kind is str:
-            label = self._spellings.setdefault(plain_name(cell), cell)
+            label = self._spellings.setdefault(plain_label(cell), cell)
             if label.strip() != cell:
                 log.warning("Reading the label %r as %r.", cell, label)
             return label

@@ -7,11 +7,11 @@ quota, so a rare class is there in full.
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 
 from tallybayes.core.arrays import Array, run_offsets
-from tallybayes.core.hashing import hash_text
 from tallybayes.core.labels import Label, union
 from tallybayes.core.threads import parallel_map
 from tallybayes.tables.data.cells import Cells, Coded, Typed
@@ -173,7 +173,9 @@ def _hash_cells(cells: Cells) -> Array:
 
 
 def _hash_strings(cells: Coded) -> Array:
-    return cells.spread(list(map(hash_text, cells.values)), 1, np.uint64)
+    """Unlike Python's own hash, it is the same in every process."""
+    hashes = [len(value) << 32 | crc32(value.encode(errors="replace")) for value in cells.values]
+    return cells.spread(hashes, 1, np.uint64)
 
 
 def _factors(size: int) -> Array:

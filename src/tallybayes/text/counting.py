@@ -1,6 +1,6 @@
 """From labelled texts to counts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -61,6 +61,19 @@ def count_batch(examples: Examples, spec: TextSpec, n_jobs: int | None) -> tuple
             support=tallies[1].counts(np.zeros_like(labels), documents, n_jobs)
         )
     return counts, Rows(fingerprints, lengths, amounts)
+
+
+def fingerprints_of(texts: Sequence[str], n_jobs: int | None) -> Array:
+    """Equal for texts that differ only in letter case, spacing or Unicode form."""
+    fingerprints, lengths = np.empty(len(texts), np.uint64), np.empty(len(texts), np.int64)
+    features = TextSpec.checked().features
+
+    def describe(rows: slice) -> None:
+        keys, offsets = features(texts[rows])
+        _describe(keys, offsets, fingerprints[rows], lengths[rows])
+
+    parallel_map(describe, chunks_of(texts), n_jobs)
+    return fingerprints
 
 
 def document_amounts(lengths: Array) -> Array:

@@ -2,11 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from tallybayes.core.arrays import Array
-from tallybayes.core.hashing import hash_text
-from tallybayes.text.counting import add_all
+from tallybayes.text.counting import add_all, fingerprints_of
 from tallybayes.text.examples import Examples
 from tallybayes.text.model import TextModel
 from tallybayes.text.spec import TextSpec
@@ -14,11 +11,11 @@ from tallybayes.text.training import count_and_sample, finish, fit
 
 
 def gather(
-    spec: TextSpec, batches: Sequence[Examples], _n_jobs: int | None
+    spec: TextSpec, batches: Sequence[Examples], n_jobs: int | None
 ) -> tuple[TextSpec, Examples, Array]:
     """The spec for every fold, all the rows, and a hash of each."""
     rows = Examples.join(batches)
-    return spec, rows, np.fromiter(map(hash_text, rows.texts), np.uint64, len(rows.texts))
+    return spec, rows, fingerprints_of(rows.texts, n_jobs)
 
 
 def fit_on(spec: TextSpec, folds: Sequence[Examples], n_jobs: int | None) -> TextModel:
