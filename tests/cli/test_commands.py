@@ -311,5 +311,5 @@ def test_predict_weighs_costs_and_abstains():
 
 
 def test_train_points_out_a_label_that_looks_like_a_slip():
-    data = write("slip.csv", ["label", "text"], ["good.", "fine"])
-    assert "Only one text has the label 'good.'" in invoke("train", TRAIN, data, "-o", "m").stderr
+    data = write("slip.csv", ["label", "text"], ["godo", "fine"])
+    assert "Only one text has the label 'godo'" in invoke("train", TRAIN, data, "-o", "m").stderr
