@@ -3,7 +3,7 @@
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any, Generic, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast
 
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import NotFittedError
@@ -19,10 +19,12 @@ from tallybayes.core.threads import thread_count
 from tallybayes.estimators.collections import Batches, in_turn, is_collection, job_of, lazily
 from tallybayes.estimators.inputs import as_list
 from tallybayes.files import PathLike
-from tallybayes.tables.model import TableModel
-from tallybayes.text.model import TextModel
 
-Model = TypeVar("Model", TextModel, TableModel)
+if TYPE_CHECKING:
+    from tallybayes.tables.model import TableModel
+    from tallybayes.text.model import TextModel
+
+Model = TypeVar("Model", "TextModel", "TableModel")
 Labels = Iterable[Label]
 SampleWeights = Iterable[float] | None
 
