@@ -12,7 +12,7 @@ import numpy as np
 
 from tallybayes.core.arrays import Array
 from tallybayes.core.counts import Counts, put_cell
-from tallybayes.core.kernels import helper, kernel, u64
+from tallybayes.core.kernels import helper, kernel, prefetch, u64
 from tallybayes.core.threads import parallel_map
 
 _KEYS_PER_PARTITION = 1 << 18
@@ -22,6 +22,7 @@ _KEYS_WORTH_THREADS = 1 << 16
 _CLASS_STRIDE = 0x9E37_79B9_7F4A_7C15
 # Slots are chosen by bits that lie between a key's weakly mixed low end and its partition.
 _SLOT_SHIFT = 24
+_KEYS_AHEAD = 16
 
 
 class _Records(NamedTuple):
@@ -126,6 +127,9 @@ def _deal(
         for index in range(offsets[row], offsets[row + 1]):
             key = keys[u64(index)]
             place = _next_place(key, shift, bounds)
+            # The processor cannot follow so many streams by itself.
+            prefetch(records.keys, place + _KEYS_AHEAD)
+            prefetch(records.rows, place + 2 * _KEYS_AHEAD)
             records.keys[place] = key
             records.rows[place] = first_row + row
 
@@ -147,16 +151,15 @@ def _sum_cells(
             key, row = records.keys[u64(record)], records.rows[u64(record)]
             label = classes[row]
             slot = u64(key + label * _CLASS_STRIDE) >> _SLOT_SHIFT & mask
-            cell = slots[slot]
-            while cell and (cells.keys[cell] != key or cells.classes[cell] != label):
+            # A free slot is read as a new cell, so nothing branches on whether this one is new.
+            put_cell(cells, size, key, label, 0)
+            cell = u64(slots[slot] + (slots[slot] == 0) * size)
+            while (cells.keys[cell] ^ key) | (cells.classes[cell] ^ label):
                 slot = u64(slot + 1) & mask
-                cell = slots[slot]
-            if cell:
-                cells.values[cell] += amounts[row]
-            else:
-                slots[slot] = size
-                put_cell(cells, size, key, label, amounts[row])
-                size += 1
+                cell = u64(slots[slot] + (slots[slot] == 0) * size)
+            slots[slot] = cell
+            cells.values[cell] += amounts[row]
+            size += cell == u64(size)
     return size
 
 

@@ -80,5 +80,9 @@ def _add_cells(slots: Array, offsets: Array, cells: Cells, scores: Array) -> Non
     for row in range(len(offsets) - 1):
         for index in range(offsets[row], offsets[row + 1]):
             start, end, _ = cells_at(slots, index, cells)
-            for cell in range(start, end):
-                scores[row, cells.classes[u64(cell)]] += cells.values[u64(cell)]
+            if end - start == scores.shape[1]:  # as common words are; this loop is vectorised
+                for label in range(scores.shape[1]):
+                    scores[row, label] += cells.values[u64(start + label)]
+            else:
+                for cell in range(start, end):
+                    scores[row, cells.classes[u64(cell)]] += cells.values[u64(cell)]

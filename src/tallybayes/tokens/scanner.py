@@ -38,9 +38,8 @@ def scan(codes: Buffer, start: int, end: int, rules: Rules, tokens: Tokens) -> i
     # written down, and the counters decide whether it stays.
     for position in range(start, end):
         entry = table[codes[u64(position)]] + 0
-        is_apostrophe_after_word = entry & (previous & WORD) * (APOSTROPHE // WORD)  # one test
-        if is_apostrophe_after_word and position + 1 < end:
-            entry |= table[codes[position + 1]] & WORD
+        if entry & APOSTROPHE:  # which is part of a word if it stands within one
+            entry |= previous & table[codes[u64(min(position + 1, end - 1))]] & WORD
         continues, is_visible = entry & previous & glue != 0, entry & VISIBLE != 0
         state = with_letter(state if continues else EMPTY_HASH, entry & hashed)
         tokens.letters[u64(letters)] = entry

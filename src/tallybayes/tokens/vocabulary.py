@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tallybayes.core.arrays import Array, is_among, offsets_of, ranges, run_offsets
-from tallybayes.core.kernels import helper, u64
+from tallybayes.core.kernels import helper, prefetch, u64
 from tallybayes.tokens.characters import CODE
 from tallybayes.tokens.scanner import Tokens
 
 # The key covers a whole token. Of its spelling, this many letters are kept.
 MAX_LETTERS = 64
+_LOOKAHEAD = 32
 
 
 class Vocabulary(NamedTuple):
@@ -84,6 +85,7 @@ def note_new_words(tokens: Tokens, count: int, notes: Notes) -> None:
     seen, words, used = notes
     mask = u64(len(seen) - 1)
     for token in range(count):
+        prefetch(seen, tokens.keys[u64(min(token + _LOOKAHEAD, count - 1))] & mask)
         key = tokens.keys[token]
         if seen[key & mask] != key:
             seen[key & mask] = key
