@@ -354,3 +354,14 @@ def test_a_later_file_that_lacks_a_column_is_named(tmp_path):
     assert "later.csv: there is no column 'size'" in refusal(
         "train", first, later, "-o", tmp_path / "model"
     )
+
+
+@pytest.mark.parametrize("gap", [98, 99, 100, 5000])
+@pytest.mark.parametrize("top", [[], [["Export"]], [[" "]]])
+def test_a_sheet_may_start_far_down(top, gap):
+    data = write(as_workbook(Empty=[], Data=[*top, *[[]] * gap, *CORPUS]))
+    assert tb.read(data) == (TEXTS, LABELS)
+
+
+def test_a_sheet_without_a_header_may_start_far_down():
+    assert tb.read(write(as_workbook(Data=[*[[]] * 150, *ROWS]))) == (TEXTS, LABELS)

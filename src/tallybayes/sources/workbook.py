@@ -4,6 +4,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import fastexcel
@@ -88,12 +89,21 @@ class _Head(NamedTuple):
 
     @classmethod
     def of(cls, book: Any, name: str) -> "_Head":
-        sheet = book.load_sheet(
-            name, header_row=None, skip_rows=0, n_rows=_HEAD_ROWS, dtypes="string"
-        )
-        rows = [[cell or "" for cell in row] for row in sheet.to_polars().rows()]
-        numbers = [number for number, row in enumerate(rows) if any(map(str.strip, row))]
-        return cls(name, sheet.visible == "visible", [rows[number] for number in numbers], numbers)
+        load = partial(book.load_sheet, name, header_row=None, skip_rows=0, dtypes="string")
+        sheet = load(n_rows=_HEAD_ROWS)
+        numbers = _filled_rows(frame := sheet.to_polars())
+        # Each load parses the whole sheet, so a second is only for one whose top is mostly empty.
+        if 2 * len(numbers) < _HEAD_ROWS < sheet.total_height:
+            numbers = _filled_rows(frame := load().to_polars())[:_HEAD_ROWS]
+        rows = [[cell or "" for cell in frame.row(number)] for number in numbers]
+        return cls(name, sheet.visible == "visible", rows, numbers.to_list())
+
+
+def _filled_rows(frame: pl.DataFrame) -> pl.Series:
+    """The places of the rows that are not empty."""
+    if frame.is_empty():
+        return pl.Series(dtype=pl.UInt32)
+    return frame.select(pl.any_horizontal(pl.all().str.strip_chars() != "")).to_series().arg_true()
 
 
 def _choose_sheet(file: str, book: Any, given: str | None, hints: Hints) -> _Head:
