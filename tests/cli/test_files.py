@@ -365,3 +365,38 @@ def test_a_sheet_may_start_far_down(top, gap):
 
 def test_a_sheet_without_a_header_may_start_far_down():
     assert tb.read(write(as_workbook(Data=[*[[]] * 150, *ROWS]))) == (TEXTS, LABELS)
+
+
+@pytest.mark.parametrize("form", [as_csv, lambda rows: as_workbook(Data=rows)])
+@pytest.mark.parametrize(
+    "first",
+    [
+        ("spam", "Win a free prize today"),
+        ("Review", "It was fine, I think."),
+        ("评论", "这家店的菜很好吃我很喜欢"),
+    ],
+)
+def test_a_rare_label_that_is_a_usual_name_keeps_its_row(first, form):
+    texts, labels = tb.read(write(form([first, *ROWS])))
+    assert list(zip(labels, texts, strict=True)) == [first, *ROWS]
+
+
+def test_a_rare_label_that_is_a_usual_name_keeps_its_row_of_numbers():
+    rows = [("spam", 1.5, 2.5), *((label, at / 7, at / 3) for at, label in enumerate(LABELS))]
+    assert tb.read(write(as_csv(rows))).y == ["spam", *LABELS]
+
+
+@pytest.mark.parametrize("first", [("spam", "Win now"), ("spam", "Do you want a prize?")])
+def test_a_header_that_could_be_a_row_is_announced(first):
+    data = write(as_csv([first, *ROWS]))
+    assert "--no-header" in invoke("train", data, "-o", "model").stderr
+    assert "header" not in invoke("train", data, "-o", "model", "--label", "spam").stderr
+
+
+@pytest.mark.parametrize(
+    "header", [("category", "Full text of the review"), ("mood", "review"), ("spam", "message")]
+)
+def test_a_header_with_a_sure_name_needs_no_notice(header):
+    data = write(as_csv([header, *ROWS]))
+    assert "header" not in invoke("train", data, "-o", "model").stderr
+    assert tb.read(data) == (TEXTS, LABELS)

@@ -17,7 +17,8 @@ from tallybayes.datasets.roles import Finder, Roles
 from tallybayes.models import Inputs, Labelled, Model
 from tallybayes.sources.batch import Batch, listed
 from tallybayes.sources.cells import LabelReader, texts_of
-from tallybayes.sources.names import USUAL_NAMES
+from tallybayes.sources.headers import could_be_label
+from tallybayes.sources.names import ALSO_LABELS, USUAL_NAMES
 from tallybayes.sources.options import FileOptions, Hints
 from tallybayes.sources.reading import DataFile, expanded
 from tallybayes.text.examples import Examples
@@ -167,12 +168,23 @@ class Dataset:
 
 def _tell_of_header(file: DataFile, hints: Hints) -> None:
     """A wrong guess would add a row or lose one, so the user hears of any that has no proof."""
-    known = USUAL_NAMES.union(map(plain_name, hints.names))
     if not file.reader.has_header:
         log.warning("%s: reading it without a header; --header says it has one.", file.name)
-    elif file.is_grid and known.isdisjoint(map(plain_name, file.names)):
+    elif file.is_grid and not _has_proof_of_header(file, hints):
         names = listed(file.names[:3])
         log.warning("%s: its header starts %s; --no-header says it has none.", file.name, names)
+
+
+def _has_proof_of_header(file: DataFile, hints: Hints) -> bool:
+    """A familiar name is proof, unless it is the only one and could be the first row's label."""
+    wanted, names = set(map(plain_name, hints.names)), list(map(plain_name, file.names))
+    familiar = [at for at, name in enumerate(names) if name in USUAL_NAMES or name in wanted]
+    if len(familiar) != 1 or len(names) == 1:
+        return bool(familiar)
+    (at,) = familiar
+    if names[at] not in ALSO_LABELS or names[at] in wanted - {"text"}:
+        return True
+    return not could_be_label([names[at], *(cell or "" for cell in file.preview().columns[at])])
 
 
 def _refuse_a_second_header(batch: Batch, could_be: Array) -> None:

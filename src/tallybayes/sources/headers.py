@@ -7,7 +7,7 @@ from statistics import median
 from typing import NamedTuple, TypeAlias
 
 from tallybayes.core.columns import plain_name
-from tallybayes.sources.names import USUAL_NAMES
+from tallybayes.sources.names import ALSO_LABELS, USUAL_NAMES
 
 Grid: TypeAlias = Sequence[Sequence[str]]  # without its empty rows
 
@@ -15,6 +15,8 @@ Grid: TypeAlias = Sequence[Sequence[str]]  # without its empty rows
 _HEADER_WITHIN_ROWS = 30
 _LONGEST_NAME = 100
 _LONGEST_WORD_BYTES = 24  # eight Chinese characters
+_WORDS_IN_SENTENCE = 4
+_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+")
 _NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,:/ -]*([eE][+-]?\d+)?")
 _MOST = 0.8
 # A column repeats its values if no more of its rows than this have one of their own.
@@ -56,18 +58,33 @@ def guessed_header(grid: Grid) -> int | None:
             )
             if list(row) == [str(place) for place in range(max(3, width))]:
                 return number  # as pandas names the columns of an array
-            return number if sum(map(_vote, columns)) > 0 else None
+            has_values = any(map(_is_value, row))
+            return number if sum(_vote(column, has_values) for column in columns) > 0 else None
     return None
 
 
-def _vote(column: Sequence[str]) -> float:
+def could_be_label(column: Sequence[str]) -> bool:
+    """Whether the first cell, though a usual name, could be a rare label among those below."""
+    cells = [cell for cell in map(str.strip, column[1:]) if cell]
+    is_ambiguous = plain_name(column[0][:_LONGEST_NAME]) in ALSO_LABELS
+    return is_ambiguous and 0 < 2 * len(set(cells)) <= len(cells) and not are_numbers(cells)
+
+
+def _is_value(cell: str) -> bool:
+    """A number or a sentence. A survey's columns are named by its questions."""
+    cell = cell.strip()
+    is_long = len(_WORD.findall(cell, 0, _LONGEST_NAME)) >= _WORDS_IN_SENTENCE
+    return are_numbers([cell]) or (is_long and cell[-1] not in "?？:：")
+
+
+def _vote(column: Sequence[str], is_beside_values: bool) -> float:
     """Above 0 if the first cell seems to be the name of the others."""
     first, cells = column[0].strip(), [cell for cell in map(str.strip, column[1:]) if cell]
     counts = Counter(cells)
     if first in counts or len(first) > _LONGEST_NAME:
         return -2
-    if plain_name(first[:_LONGEST_NAME]) in USUAL_NAMES:
-        return 3
+    if plain_name(first) in USUAL_NAMES:
+        return 1 if is_beside_values and could_be_label(column) else 3
     if not (first and cells):
         return 0
     if are_numbers(cells):

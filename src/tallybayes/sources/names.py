@@ -12,3 +12,5 @@ TEXT_NAMES = frozenset(
     | {"文本", "内容", "內容", "评论", "評論", "正文", "句子", "评价", "評價", "评论内容", "短信"}
 )
 USUAL_NAMES = TEXT_NAMES.union(*LABEL_NAMES, {"id", "title", "comment", "标题", "標題"})
+# These are kinds of text too, and so may be a row's label.
+ALSO_LABELS = TEXT_NAMES | {"spam", "title", "comment", "标题", "標題"}
