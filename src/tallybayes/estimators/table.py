@@ -92,9 +92,11 @@ class TableClassifier(Classifier[TableModel]):
         self.n_jobs = n_jobs
 
     @available_if(lambda self: self.model == "naive")
-    def predict_joint_log_proba(self, X: Any) -> Array:
+    def predict_joint_log_proba(self, X: Any) -> Any:
         """The naive model's ln P(row, class); uncalibrated."""
-        return self._fitted().joint(Table.of(X), self.n_jobs)
+        if self._fitted().spec.settings.model != "naive":
+            raise Error(CHANGED)
+        return self._answer(X, TableModel.joint)
 
     def explain(self, row: Any) -> Explanation:
         """The prediction for one row, with each column's weight for or against it.

@@ -7,7 +7,6 @@ from typing import Any, Self
 from sklearn.base import clone
 from sklearn.utils.metaestimators import available_if
 
-from tallybayes.core.arrays import Array
 from tallybayes.core.errors import Error
 from tallybayes.core.explanation import Explanation
 from tallybayes.core.labels import Classes, Label
@@ -114,9 +113,9 @@ class TextClassifier(Classifier[TextModel]):
         self.n_jobs = n_jobs
 
     @available_if(lambda self: self.model != "auto")
-    def predict_joint_log_proba(self, X: Iterable[str]) -> Array:
+    def predict_joint_log_proba(self, X: Any) -> Any:
         """A textbook model's ln P(text, class), or its own score if it has none; uncalibrated."""
-        return self._fitted().joint(as_texts(X), self.n_jobs)
+        return self._answer(X, TextModel.joint)
 
     def explain(self, text: str) -> Explanation:
         """The prediction for one text, with the words that speak for and against it."""
