@@ -2,9 +2,11 @@
 
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cache, partial
+from inspect import signature
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast
 
+import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import NotFittedError
 
@@ -35,6 +37,27 @@ class UnfittedError(Error, NotFittedError):
     """The classifier has not learned anything yet."""
 
 
+def read_only(value: Any) -> Any:
+    """For a fitted attribute, which shares its memory with a model that must never change."""
+    if isinstance(value, list):
+        return list(map(read_only, value))
+    if isinstance(value, np.ndarray):
+        value = value.view()
+        value.flags.writeable = False
+    return value
+
+
+def own_parameters(estimator: BaseEstimator) -> dict[str, Any]:
+    """Those of our class. `get_params` has a subclass's instead, which may be more or fewer."""
+    return {name: getattr(estimator, name) for name in _parameter_names(type(estimator))}
+
+
+@cache
+def _parameter_names(kind: type) -> tuple[str, ...]:
+    ours = next(base for base in kind.__mro__ if base.__module__.startswith("tallybayes."))
+    return tuple(signature(ours).parameters)
+
+
 def _labels(model: models.Model, inputs: models.Inputs, n_jobs: int | None) -> Array:
     return labels.as_array(model.classes).take(model.likeliest(inputs, n_jobs))
 
@@ -57,6 +80,7 @@ class Classifier(ClassifierMixin, BaseEstimator, Generic[Model], metaclass=ABCMe
     # Plain functions, so that they can go to a cluster's workers without the classifier.
     _inputs: Callable[[Any], models.Inputs]
     _read_batches: Batches
+    _read_to_score: Batches  # with the weights as they were given
 
     def fit(self, X: Any, y: Labels, sample_weight: SampleWeights = None) -> Self:
         """Learn these rows, and forget any others."""
@@ -113,7 +137,8 @@ class Classifier(ClassifierMixin, BaseEstimator, Generic[Model], metaclass=ABCMe
     def score(self, X: Any, y: Labels, sample_weight: SampleWeights = None) -> float:
         """The share of rows whose label is predicted."""
         model, right, total = self._fitted(), 0.0, 0.0
-        for batch in self._batches(X, y, sample_weight):
+        read = partial(in_turn, self._read_to_score) if is_collection(X) else self._read_to_score
+        for batch in read(X, y, sample_weight):
             classes = labels.union(model.classes, batch.classes)
             likeliest = model.likeliest(batch.inputs, self.n_jobs)
             predicted = labels.places(model.classes, classes)[likeliest]
@@ -147,11 +172,11 @@ class Classifier(ClassifierMixin, BaseEstimator, Generic[Model], metaclass=ABCMe
 
     @property
     def classes_(self) -> Array:
-        return self._state()[1]
+        return read_only(self._state()[1])
 
     @property
     def class_count_(self) -> Array:
-        return self._fitted().counts.class_documents
+        return read_only(self._fitted().counts.class_documents)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_learned")
@@ -182,7 +207,7 @@ class Classifier(ClassifierMixin, BaseEstimator, Generic[Model], metaclass=ABCMe
         """The model, once it is clear that `set_params` has not changed how rows are counted."""
 
     def _parameters(self) -> dict[str, Any]:
-        parameters = self.get_params()
+        parameters = own_parameters(self)
         thread_count(parameters.pop("n_jobs"))
         return parameters
 

@@ -21,6 +21,11 @@ _ROWS_AT_ONCE = 20_000
 
 
 def as_table_batches(X: Any, y: Any, weights: Any) -> Iterator[TableExamples]:
+    batches = as_unrounded_batches(X, y, weights)
+    return batches if weights is None else map(TableExamples.rounded, batches)
+
+
+def as_unrounded_batches(X: Any, y: Any, weights: Any) -> Iterator[TableExamples]:
     """``X`` may be an iterator of rows or of tables, and ``y`` the name of one of its columns."""
     if isinstance(X, Iterator):
         yield from _in_step(_tables(X), y, weights)

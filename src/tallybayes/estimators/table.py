@@ -13,7 +13,7 @@ from tallybayes.core.explanation import Explanation
 from tallybayes.core.labels import Classes, Label
 from tallybayes.estimators.base import CHANGED, Classifier
 from tallybayes.estimators.collections import is_collection
-from tallybayes.estimators.rows import as_table_batches, replayable
+from tallybayes.estimators.rows import as_table_batches, as_unrounded_batches, replayable
 from tallybayes.tables import explaining, training
 from tallybayes.tables.data.table import Table
 from tallybayes.tables.model import TableModel
@@ -69,6 +69,7 @@ class TableClassifier(Classifier[TableModel]):
     """
 
     _inputs, _read_batches = staticmethod(Table.of), staticmethod(as_table_batches)
+    _read_to_score = staticmethod(as_unrounded_batches)
 
     def __init__(
         self,

@@ -73,7 +73,8 @@ class TextClassifier(Classifier[TextModel]):
     [1, 0]
     """
 
-    _inputs, _read_batches = staticmethod(as_texts), staticmethod(as_batches)
+    _inputs = staticmethod(as_texts)
+    _read_batches = _read_to_score = staticmethod(as_batches)
 
     def __init__(
         self,

@@ -1,7 +1,7 @@
 """The methods that all five classes share."""
 
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,7 +13,7 @@ from tallybayes.core.arrays import Array
 from tallybayes.core.errors import Error
 from tallybayes.core.explanation import Explanation, Term
 from tallybayes.core.labels import Label
-from tallybayes.estimators.base import UnfittedError
+from tallybayes.estimators.base import UnfittedError, own_parameters, read_only
 from tallybayes.files import PathLike
 from tallybayes.matrices import explaining
 from tallybayes.matrices.examples import Examples
@@ -22,21 +22,10 @@ from tallybayes.matrices.model import MatrixModel, Schema
 from tallybayes.matrices.spec import MatrixSpec
 from tallybayes.naive_bayes import inputs, targets
 
-_PARAMETERS = frozenset(field.name for field in fields(MatrixSpec))
-
 
 def fitted(read: Callable[[Any], Any], doc: str) -> Any:
     """An attribute read from the model. A change to it would be lost, so none is allowed."""
-    return property(lambda self: _read_only(read(self._fitted())), doc=doc)
-
-
-def _read_only(value: Any) -> Any:
-    if isinstance(value, list):
-        return list(map(_read_only, value))
-    if isinstance(value, np.ndarray):
-        value = value.view()
-        value.flags.writeable = False
-    return value
+    return property(lambda self: read_only(read(self._fitted())), doc=doc)
 
 
 class NaiveBayes(ClassifierMixin, BaseEstimator):
@@ -154,8 +143,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):
         return tags
 
     def _spec(self) -> MatrixSpec:
-        given = {name: value for name, value in vars(self).items() if name in _PARAMETERS}
-        spec = MatrixSpec.checked(**given)
+        spec = MatrixSpec.checked(**own_parameters(self))
         spec.warn_if_alpha_is_raised()
         return spec
 

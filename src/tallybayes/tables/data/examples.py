@@ -19,18 +19,16 @@ class TableExamples(NamedTuple):
     inputs: Table
     classes: Classes
     labels: Array  # places among the classes
-    weights: Array  # whole multiples of 1 / UNIT, so that their sums are exact in any order
+    weights: Array  # `rounded`, if the rows are to be counted
 
     @classmethod
     def of(cls, table: Table, labels: Sequence[Label], weights: Any = None) -> "TableExamples":
         if len(table) != len(labels):
             raise Error(f"there are {len(table):,} rows but {len(labels):,} labels")
         examples = cls(table, *encode_labels(labels), check_weights(weights, len(table)))
-        if weights is None:
+        if weights is None or examples.weights.all():
             return examples
-        if not examples.weights.all():
-            examples = examples.select(np.flatnonzero(examples.weights))
-        return examples._replace(weights=np.maximum(np.rint(examples.weights * UNIT), 1) / UNIT)
+        return examples.select(np.flatnonzero(examples.weights))
 
     @classmethod
     def join(cls, parts: Sequence["TableExamples"]) -> "TableExamples":
@@ -43,6 +41,10 @@ class TableExamples(NamedTuple):
             np.concatenate([part.under(classes).labels for part in parts]),
             np.concatenate([part.weights for part in parts]),
         )
+
+    def rounded(self) -> "TableExamples":
+        """With weights in whole multiples of 1 / UNIT, whose sums are exact in any order."""
+        return self._replace(weights=np.maximum(np.rint(self.weights * UNIT), 1) / UNIT)
 
     def under(self, classes: Classes) -> "TableExamples":
         """The same rows, with their labels numbered among more classes."""
