@@ -15,7 +15,7 @@ from tallybayes.core.threads import read_ahead
 from tallybayes.core.words import counted
 from tallybayes.datasets.roles import Finder, Roles
 from tallybayes.models import Inputs, Labelled, Model
-from tallybayes.sources.batch import Batch, listed
+from tallybayes.sources.batch import Batch, as_objects, listed
 from tallybayes.sources.cells import LabelReader, texts_of
 from tallybayes.sources.headers import could_be_label
 from tallybayes.sources.names import ALSO_LABELS, USUAL_NAMES
@@ -189,7 +189,8 @@ def _has_proof_of_header(file: DataFile, hints: Hints) -> bool:
 
 def _refuse_a_second_header(batch: Batch, could_be: Array) -> None:
     row = int(could_be.argmax())
-    if [str(column[row]).lstrip("\ufeff") for column in batch.columns] == list(batch.names):
+    cells = (as_objects(column[row : row + 1])[0] for column in batch.columns)
+    if [str(cell).lstrip("\ufeff") for cell in cells] == list(batch.names):
         raise batch.error(row, "this repeats the header; give joined files one by one instead")
 
 

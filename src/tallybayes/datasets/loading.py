@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from tallybayes.core.errors import Error
 from tallybayes.core.labels import Label
 from tallybayes.core.parameters import choice
 from tallybayes.datasets.dataset import DataOptions, Dataset
@@ -69,11 +70,16 @@ def _joined(parts: list[Any]) -> Any:
 
     names, is_named = parts[0].names, parts[0].is_named
     table = Table.join([part.matched(names, range(len(names)), is_named) for part in parts])
-    columns = []
+    columns: dict[str, pl.Series] = {}
     for name, cells in zip(names, map(table.cells, range(len(names))), strict=True):
+        if name in columns:
+            raise Error(f"there are {names.count(name)} columns called {name!r}")
         if isinstance(cells, Typed):
-            columns.append(pl.Series(name, cells.values, nan_to_null=True))
-        else:
-            coded = cells.coded()
-            columns.append(pl.Series(name, [*coded.values, None], pl.String).gather(coded.codes))
+            columns[name] = pl.Series(cells.values, nan_to_null=True)
+            continue
+        coded = cells.coded()
+        try:
+            columns[name] = pl.Series([*coded.values, None], dtype=pl.String).gather(coded.codes)
+        except UnicodeEncodeError:
+            raise Error(f"{name!r} holds a lone surrogate, which a frame cannot hold") from None
     return pl.DataFrame(columns)

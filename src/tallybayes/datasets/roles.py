@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tallybayes.core.columns import Columns, find_name, plain_name
 from tallybayes.core.errors import Error
 from tallybayes.core.labels import Classes
-from tallybayes.sources.batch import find_column, listed
+from tallybayes.sources.batch import as_objects, find_column, listed
 from tallybayes.sources.names import LABEL_NAMES, TEXT_NAMES
 from tallybayes.sources.reading import DataFile
 
@@ -181,7 +181,7 @@ class Finder:
         batch = self._file.preview()
         return {
             name: [text for cell in cells if cell is not None and (text := str(cell).strip())]
-            for name, cells in zip(batch.names, batch.columns, strict=True)
+            for name, cells in zip(batch.names, map(as_objects, batch.columns), strict=True)
         }
 
     @cached_property

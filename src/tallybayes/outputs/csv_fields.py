@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from tallybayes.sources.batch import as_objects
+
 # A spreadsheet runs a cell that starts like this, unless it is simply a number.
 _FORMULA_STARTS = frozenset("=+-@\t\r")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
@@ -34,7 +36,8 @@ def csv_lines(columns: Sequence[Any]) -> bytes:
         if is_series and column.dtype.is_numeric():
             return column
         if not (is_series and column.dtype == pl.String):
-            spelled = [cell if cell is None or type(cell) is str else str(cell) for cell in column]
+            cells = as_objects(column)
+            spelled = [cell if cell is None or type(cell) is str else str(cell) for cell in cells]
             column = pl.Series(spelled, dtype=pl.String)
         starts = column.str.head(1).is_in(list(_FORMULA_STARTS)).arg_true()
         risky = starts.filter(~column.gather(starts).str.contains(f"^({_NUMBER.pattern})$"))

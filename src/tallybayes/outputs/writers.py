@@ -7,6 +7,7 @@ from tallybayes.core.columns import find_name
 from tallybayes.core.errors import Error, needing
 from tallybayes.outputs.csv_fields import csv_lines, encoded
 from tallybayes.outputs.predictions import Predictions
+from tallybayes.sources.batch import as_objects
 
 _ADDED = ("predicted", "probability")
 _SHEET_ERRORS = {-1: "more rows or columns than a sheet holds", -2: "a text too long for a cell"}
@@ -48,7 +49,8 @@ def write_workbook(file: BinaryIO, batches: Iterable[Predictions]) -> None:
         sheet, row = workbook.add_worksheet(), 0
         for batch in _alike(batches):
             header = [] if row else [[*batch.names, *_ADDED]]
-            for cells in (*header, *zip(*batch.columns, *batch.added(), strict=True)):
+            rows = zip(*map(as_objects, batch.columns), *batch.added(), strict=True)
+            for cells in (*header, *rows):
                 for column, cell in enumerate(cells):
                     if cell is None or isinstance(cell, int | float):
                         status = sheet.write(row, column, cell)

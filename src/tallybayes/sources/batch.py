@@ -1,6 +1,7 @@
 """What every reader yields, and how columns are found by name."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import MAXYEAR, MINYEAR
 from typing import Any, NamedTuple, Protocol
 
 from tallybayes.core.columns import find_name
@@ -49,6 +50,16 @@ class Reader(Protocol):
         self, source: Source, needed: Sequence[str], whole: bool, size: int
     ) -> Iterator[Batch]:
         """Batches of about ``size`` characters, with all the columns if ``whole``."""
+
+
+def as_objects(cells: Any) -> Sequence[Any]:
+    """A column's cells as Python objects. Iterating over a series gives its lists as series."""
+    if not hasattr(cells, "to_list"):
+        return cells
+    is_date = str(cells.dtype).startswith("Date")
+    if is_date and not cells.dt.year().is_between(MINYEAR, MAXYEAR).all():
+        cells = cells.cast(str)
+    return cells.to_list()
 
 
 def find_column(place: str, names: Sequence[str], wanted: str, advice: str = "") -> int:

@@ -13,7 +13,7 @@ from tallybayes.core.distinct import distinct
 from tallybayes.core.errors import Error
 from tallybayes.core.labels import Classes, Label, union
 from tallybayes.core.limits import MAX_CLASSES, MAX_TEXT_CHARACTERS
-from tallybayes.sources.batch import Batch
+from tallybayes.sources.batch import Batch, as_objects
 
 _NESTED = (list, dict, bytes)
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
@@ -46,9 +46,9 @@ def _holds_strings(cells: Any) -> bool:
     )
 
 
-def _checked(batch: Batch, cells: Any, cause: str) -> list[Any]:
+def _checked(batch: Batch, cells: Any, cause: str) -> Sequence[Any]:
     """The cells as Python objects, none of them nested."""
-    cells = cells.to_list() if hasattr(cells, "to_list") else cells
+    cells = as_objects(cells)
     if not set(map(type, cells)).isdisjoint(_NESTED):
         row = next(row for row, cell in enumerate(cells) if isinstance(cell, _NESTED))
         raise batch.error(row, cause.replace("{}", type(cells[row]).__name__))

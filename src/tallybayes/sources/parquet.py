@@ -24,6 +24,8 @@ class Parquet(NamedTuple):
     def of(cls, source: Source) -> "Parquet":
         with _scanned(source) as table:
             check_width(source.name, len(names := table.collect_schema().names()))
+            if not names:
+                raise Error(f"{source.name}: the file is empty")
             height = table.select(pl.len()).collect().item()
             return cls(names, height, range(height))
 
@@ -40,7 +42,9 @@ class Parquet(NamedTuple):
                     numbers = range(done + 1, done + frame.height + 1)
                     done += frame.height
                     fraction = (done - self.rows.start) / len(self.rows)
-                    yield Batch(source.name, names, frame.get_columns(), numbers, "row", fraction)
+                    # Polars takes a name such as ^a$ for a pattern, even in a series' own methods.
+                    columns = [column.alias("") for column in frame]
+                    yield Batch(source.name, names, columns, numbers, "row", fraction)
 
 
 @contextmanager
@@ -50,7 +54,10 @@ def _scanned(source: Source) -> Iterator[pl.LazyFrame]:
         yield pl.scan_parquet(source.content)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         cause = str(error).partition("\n")[0]
-        raise Error(f"{source.name}: the Parquet file is damaged: {cause}") from None
+        raise Error(
+            f"{source.name}: the Parquet file is damaged, "
+            f"or has a column that Polars cannot read: {cause}"
+        ) from None
 
 
 def _frames(table: pl.LazyFrame, size: int) -> Iterator[pl.DataFrame]:

@@ -195,7 +195,8 @@ def _of_pandas(series: Any) -> Cells:
 def _of_polars(series: "pl.Series") -> Cells:
     import polars as pl
 
-    dtype = series.dtype
+    # Polars takes a name such as ^a$ for a pattern, even in a series' own methods.
+    series, dtype = series.alias(""), series.dtype
     if dtype == pl.String:
         return Strings(series)
     if dtype in (pl.Categorical, pl.Enum):

@@ -140,7 +140,11 @@ def _read(data: Any) -> Table:
     ):
         import polars as pl
 
-        frame = data if isinstance(data, pl.DataFrame) else pl.DataFrame(data)
+        try:
+            frame = data if isinstance(data, pl.DataFrame) else pl.DataFrame(data)
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+            cause = str(error).partition("\n")[0]
+            raise Error(f"Polars cannot read this Arrow table: {cause}") from None
         return _table(frame.columns, frame.get_columns(), frame.height)
     if isinstance(data, Mapping):
         return _of_columns(data)
