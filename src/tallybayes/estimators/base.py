@@ -49,7 +49,8 @@ def read_only(value: Any) -> Any:
 
 def own_parameters(estimator: BaseEstimator) -> dict[str, Any]:
     """Those of our class. `get_params` has a subclass's instead, which may be more or fewer."""
-    return {name: getattr(estimator, name) for name in _parameter_names(type(estimator))}
+    kind: type = type(estimator)
+    return {name: getattr(estimator, name) for name in _parameter_names(kind)}
 
 
 @cache
