@@ -386,15 +386,22 @@ def test_a_rare_label_that_is_a_usual_name_keeps_its_row_of_numbers():
     assert tb.read(write(as_csv(rows))).y == ["spam", *LABELS]
 
 
-@pytest.mark.parametrize("first", [("spam", "Win now"), ("spam", "Do you want a prize?")])
+@pytest.mark.parametrize(
+    "first",
+    [
+        ("spam", "Win now"),
+        ("spam", "Do you want a prize?"),
+        ("category", "Full text of the review"),
+    ],
+)
 def test_a_header_that_could_be_a_row_is_announced(first):
     data = write(as_csv([first, *ROWS]))
     assert "--no-header" in invoke("train", data, "-o", "model").stderr
-    assert "header" not in invoke("train", data, "-o", "model", "--label", "spam").stderr
+    assert "header" not in invoke("train", data, "-o", "model", "--label", first[0]).stderr
 
 
 @pytest.mark.parametrize(
-    "header", [("category", "Full text of the review"), ("mood", "review"), ("spam", "message")]
+    "header", [("category", "full text"), ("mood", "review"), ("spam", "message")]
 )
 def test_a_header_with_a_sure_name_needs_no_notice(header):
     data = write(as_csv([header, *ROWS]))

@@ -17,7 +17,7 @@ from tallybayes.datasets.roles import Finder, Roles
 from tallybayes.models import Inputs, Labelled, Model
 from tallybayes.sources.batch import Batch, as_objects, listed
 from tallybayes.sources.cells import LabelReader, texts_of
-from tallybayes.sources.headers import could_be_label
+from tallybayes.sources.headers import are_labels, is_value
 from tallybayes.sources.names import ALSO_LABELS, USUAL_NAMES
 from tallybayes.sources.options import FileOptions, Hints
 from tallybayes.sources.reading import DataFile, expanded
@@ -182,9 +182,10 @@ def _has_proof_of_header(file: DataFile, hints: Hints) -> bool:
     if len(familiar) != 1 or len(names) == 1:
         return bool(familiar)
     (at,) = familiar
-    if names[at] not in ALSO_LABELS or names[at] in wanted - {"text"}:
-        return True
-    return not could_be_label([names[at], *(cell or "" for cell in file.preview().columns[at])])
+    is_doubtful = names[at] in ALSO_LABELS or any(map(is_value, names))
+    # "text" is always wanted, whatever the user and the model say.
+    is_asked_for = names[at] in wanted - {"text"}
+    return is_asked_for or not (is_doubtful and are_labels(file.preview().columns[at]))
 
 
 def _refuse_a_second_header(batch: Batch, could_be: Array) -> None:

@@ -58,19 +58,18 @@ def guessed_header(grid: Grid) -> int | None:
             )
             if list(row) == [str(place) for place in range(max(3, width))]:
                 return number  # as pandas names the columns of an array
-            has_values = any(map(_is_value, row))
+            has_values = any(map(is_value, row))
             return number if sum(_vote(column, has_values) for column in columns) > 0 else None
     return None
 
 
-def could_be_label(column: Sequence[str]) -> bool:
-    """Whether the first cell, though a usual name, could be a rare label among those below."""
-    cells = [cell for cell in map(str.strip, column[1:]) if cell]
-    is_ambiguous = plain_name(column[0][:_LONGEST_NAME]) in ALSO_LABELS
-    return is_ambiguous and 0 < 2 * len(set(cells)) <= len(cells) and not are_numbers(cells)
+def are_labels(column: Iterable[str | None]) -> bool:
+    """Whether the cells are words that repeat, so that the one above them could be another."""
+    cells = [cell for cell in column if cell and not cell.isspace()]
+    return 0 < 2 * len(set(cells)) <= len(cells) and not are_numbers(cells)
 
 
-def _is_value(cell: str) -> bool:
+def is_value(cell: str) -> bool:
     """A number or a sentence. A survey's columns are named by its questions."""
     cell = cell.strip()
     is_long = len(_WORD.findall(cell, 0, _LONGEST_NAME)) >= _WORDS_IN_SENTENCE
@@ -84,7 +83,8 @@ def _vote(column: Sequence[str], is_beside_values: bool) -> float:
     if first in counts or len(first) > _LONGEST_NAME:
         return -2
     if plain_name(first) in USUAL_NAMES:
-        return 1 if is_beside_values and could_be_label(column) else 3
+        is_label = is_beside_values and plain_name(first) in ALSO_LABELS and are_labels(cells)
+        return 1 if is_label else 3
     if not (first and cells):
         return 0
     if are_numbers(cells):
