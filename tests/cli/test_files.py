@@ -354,3 +354,56 @@ def test_a_later_file_that_lacks_a_column_is_named(tmp_path):
     assert "later.csv: there is no column 'size'" in refusal(
         "train", first, later, "-o", tmp_path / "model"
     )
+
+
+@pytest.mark.parametrize("gap", [98, 99, 100, 5000])
+@pytest.mark.parametrize("top", [[], [["Export"]], [[" "]]])
+def test_a_sheet_may_start_far_down(top, gap):
+    data = write(as_workbook(Empty=[], Data=[*top, *[[]] * gap, *CORPUS]))
+    assert tb.read(data) == (TEXTS, LABELS)
+
+
+def test_a_sheet_without_a_header_may_start_far_down():
+    assert tb.read(write(as_workbook(Data=[*[[]] * 150, *ROWS]))) == (TEXTS, LABELS)
+
+
+@pytest.mark.parametrize("form", [as_csv, lambda rows: as_workbook(Data=rows)])
+@pytest.mark.parametrize(
+    "first",
+    [
+        ("spam", "Win a free prize today"),
+        ("Review", "It was fine, I think."),
+        ("评论", "这家店的菜很好吃我很喜欢"),
+    ],
+)
+def test_a_rare_label_that_is_a_usual_name_keeps_its_row(first, form):
+    texts, labels = tb.read(write(form([first, *ROWS])))
+    assert list(zip(labels, texts, strict=True)) == [first, *ROWS]
+
+
+def test_a_rare_label_that_is_a_usual_name_keeps_its_row_of_numbers():
+    rows = [("spam", 1.5, 2.5), *((label, at / 7, at / 3) for at, label in enumerate(LABELS))]
+    assert tb.read(write(as_csv(rows))).y == ["spam", *LABELS]
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        ("spam", "Win now"),
+        ("spam", "Do you want a prize?"),
+        ("category", "Full text of the review"),
+    ],
+)
+def test_a_header_that_could_be_a_row_is_announced(first):
+    data = write(as_csv([first, *ROWS]))
+    assert "--no-header" in invoke("train", data, "-o", "model").stderr
+    assert "header" not in invoke("train", data, "-o", "model", "--label", first[0]).stderr
+
+
+@pytest.mark.parametrize(
+    "header", [("category", "full text"), ("mood", "review"), ("spam", "message")]
+)
+def test_a_header_with_a_sure_name_needs_no_notice(header):
+    data = write(as_csv([header, *ROWS]))
+    assert "header" not in invoke("train", data, "-o", "model").stderr
+    assert tb.read(data) == (TEXTS, LABELS)

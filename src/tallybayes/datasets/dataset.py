@@ -15,9 +15,10 @@ from tallybayes.core.threads import read_ahead
 from tallybayes.core.words import counted
 from tallybayes.datasets.roles import Finder, Roles
 from tallybayes.models import Inputs, Labelled, Model
-from tallybayes.sources.batch import Batch, listed
+from tallybayes.sources.batch import Batch, as_objects, listed
 from tallybayes.sources.cells import LabelReader, texts_of
-from tallybayes.sources.names import USUAL_NAMES
+from tallybayes.sources.headers import are_labels, is_value
+from tallybayes.sources.names import ALSO_LABELS, USUAL_NAMES
 from tallybayes.sources.options import FileOptions, Hints
 from tallybayes.sources.reading import DataFile, expanded
 from tallybayes.text.examples import Examples
@@ -167,17 +168,30 @@ class Dataset:
 
 def _tell_of_header(file: DataFile, hints: Hints) -> None:
     """A wrong guess would add a row or lose one, so the user hears of any that has no proof."""
-    known = USUAL_NAMES.union(map(plain_name, hints.names))
     if not file.reader.has_header:
         log.warning("%s: reading it without a header; --header says it has one.", file.name)
-    elif file.is_grid and known.isdisjoint(map(plain_name, file.names)):
+    elif file.is_grid and not _has_proof_of_header(file, hints):
         names = listed(file.names[:3])
         log.warning("%s: its header starts %s; --no-header says it has none.", file.name, names)
 
 
+def _has_proof_of_header(file: DataFile, hints: Hints) -> bool:
+    """A familiar name is proof, unless it is the only one and could be the first row's label."""
+    wanted, names = set(map(plain_name, hints.names)), list(map(plain_name, file.names))
+    familiar = [at for at, name in enumerate(names) if name in USUAL_NAMES or name in wanted]
+    if len(familiar) != 1 or len(names) == 1:
+        return bool(familiar)
+    (at,) = familiar
+    is_doubtful = names[at] in ALSO_LABELS or any(map(is_value, names))
+    # "text" is always wanted, whatever the user and the model say.
+    is_asked_for = names[at] in wanted - {"text"}
+    return is_asked_for or not (is_doubtful and are_labels(file.preview().columns[at]))
+
+
 def _refuse_a_second_header(batch: Batch, could_be: Array) -> None:
     row = int(could_be.argmax())
-    if [str(column[row]).lstrip("\ufeff") for column in batch.columns] == list(batch.names):
+    cells = (as_objects(column[row : row + 1])[0] for column in batch.columns)
+    if [str(cell).lstrip("\ufeff") for cell in cells] == list(batch.names):
         raise batch.error(row, "this repeats the header; give joined files one by one instead")
 
 

@@ -13,7 +13,7 @@ from tallybayes.core.explanation import Explanation
 from tallybayes.core.labels import Classes, Label
 from tallybayes.estimators.base import CHANGED, Classifier
 from tallybayes.estimators.collections import is_collection
-from tallybayes.estimators.rows import as_table_batches, replayable
+from tallybayes.estimators.rows import as_table_batches, as_unrounded_batches, replayable
 from tallybayes.tables import explaining, training
 from tallybayes.tables.data.table import Table
 from tallybayes.tables.model import TableModel
@@ -69,6 +69,7 @@ class TableClassifier(Classifier[TableModel]):
     """
 
     _inputs, _read_batches = staticmethod(Table.of), staticmethod(as_table_batches)
+    _read_to_score = staticmethod(as_unrounded_batches)
 
     def __init__(
         self,
@@ -92,9 +93,11 @@ class TableClassifier(Classifier[TableModel]):
         self.n_jobs = n_jobs
 
     @available_if(lambda self: self.model == "naive")
-    def predict_joint_log_proba(self, X: Any) -> Array:
+    def predict_joint_log_proba(self, X: Any) -> Any:
         """The naive model's ln P(row, class); uncalibrated."""
-        return self._fitted().joint(Table.of(X), self.n_jobs)
+        if self._fitted().spec.settings.model != "naive":
+            raise Error(CHANGED)
+        return self._answer(X, TableModel.joint)
 
     def explain(self, row: Any) -> Explanation:
         """The prediction for one row, with each column's weight for or against it.
