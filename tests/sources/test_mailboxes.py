@@ -1,5 +1,6 @@
 import gzip
 import mailbox
+import zlib
 
 import pytest
 
@@ -67,3 +68,18 @@ def test_a_folder_is_read_in_order_past_what_is_no_message(tmp_path, caplog):
     (tmp_path / "gone").symlink_to("nowhere")
     assert [mail.raw for mail in read(tmp_path)] == [ham(0), ham(1), ham(2)]
     assert caplog.text.count("could not be read") == 3
+
+
+@pytest.mark.parametrize("block", [1000, 1 << 20])
+@pytest.mark.parametrize("whole", [0, 1, 30])
+def test_a_gzip_file_that_is_cut_short_gives_its_whole_messages(
+    tmp_path, monkeypatch, caplog, block, whole
+):
+    monkeypatch.setattr(mailboxes, "_BLOCK_BYTES", block)
+    messages = [b"From a Mon Jan 1 10:00:00 2024\n%s\n\n" % ham(n) for n in range(whole + 1)]
+    packer = zlib.compressobj(wbits=31)
+    (path := tmp_path / "box.gz").write_bytes(
+        packer.compress(b"".join(messages)[:-20]) + packer.flush(zlib.Z_SYNC_FLUSH)
+    )
+    assert [mail.raw for mail in read(path)] == messages[:whole]
+    assert caplog.text.count("box.gz: could not be read") == 1

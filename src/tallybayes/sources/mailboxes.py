@@ -10,7 +10,7 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import IO, NamedTuple, cast
+from typing import IO, Any, NamedTuple
 
 STDIN = "-"
 
@@ -64,10 +64,22 @@ class MailFile(NamedTuple):
         # A byte more was asked for, and only a pipe gives less before its end.
         is_whole = len(start) == self.size < _BLOCK_BYTES and file.seekable()
         if start.startswith(_GZIP_SIGNATURE):
-            stored = file if file.seekable() else io.BytesIO(start + file.read())
-            stored.seek(0)
-            file = cast("IO[bytes]", gzip.open(stored))  # noqa: SIM115 (it owns nothing to close)
-            start, is_whole = file.read(_BLOCK_BYTES), False
+            return self._unzip(file if file.seekable() else io.BytesIO(start + file.read()))
+        return self._split(start, file, is_whole)
+
+    def _unzip(self, stored: IO[bytes]) -> Iterator[Mail]:
+        """If the file is cut short, so is its last message, and that one is left out."""
+        stored.seek(0)
+        file = io.BufferedReader(content := _Unzipped(stored))
+        last: list[Mail] = []
+        for mail in self._split(file.read(_BLOCK_BYTES), file, is_whole=False):
+            yield from last
+            last = [mail]
+        if content.cut:
+            raise content.cut
+        yield from last
+
+    def _split(self, start: bytes, file: IO[bytes], is_whole: bool) -> Iterator[Mail]:
         if self.may_be_mbox and (opening := _MBOX_START.match(start)):
             start = start[opening.end() :]
             # Many a file of one message starts like an mbox.
@@ -78,6 +90,24 @@ class MailFile(NamedTuple):
                 yield Mail(self.path, place, _QUOTED_FROM.sub(rb"\n\1", raw))
         elif raw := start if is_whole else start + file.read():
             yield Mail(self.path, 0, raw)
+
+
+class _Unzipped(io.RawIOBase):
+    """Ends where a gzip file is cut short, since a `read` that fails loses all that it had."""
+
+    def __init__(self, stored: IO[bytes]) -> None:
+        self._file = gzip.GzipFile(fileobj=stored, mode="rb")
+        self.cut: EOFError | None = None
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return self._file.readinto1(buffer)
+        except EOFError as error:
+            self.cut = error
+            return 0
 
 
 def find_files(paths: Iterable[str]) -> Iterator[MailFile]:
