@@ -5,6 +5,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -282,3 +283,26 @@ def test_sigterm_finishes_a_request_whose_headers_are_arriving(text):
         connection.sendall(head(len(SHORT))[20:] + SHORT)
         assert status_of(connection) == 200
         assert client.process.wait(4) == 0
+
+
+def test_at_the_limit_the_longest_idle_connection_makes_way(text):
+    with serving(text.model) as client, ExitStack() as stack:
+
+        def join(first=b""):
+            return stack.enter_context(connect(client, first))
+
+        request = head(len(SHORT)) + SHORT
+        busy = [join(request[:20]), join(request[:-1])]
+        assert status_of(served := join(request)) == 200
+        time.sleep(0.1)
+        silent = join()
+        for _ in range(limits.MAX_HTTP_CONNECTIONS - 4):
+            join(request[:20])
+        time.sleep(1.5)
+        for _ in range(2):
+            assert status_of(join(request + request[:20])) == 200
+        assert b"HTTP" not in b"".join(iter(lambda: served.recv(4096), b""))
+        assert [status_of(silent), status_of(join())] == [503, 503]
+        for connection, rest in zip(busy, (request[20:], request[-1:]), strict=True):
+            connection.sendall(rest)
+            assert status_of(connection) == 200

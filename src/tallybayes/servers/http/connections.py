@@ -6,7 +6,7 @@ import signal
 import socket
 from collections.abc import Callable, Sized
 from http import HTTPStatus
-from typing import Any
+from typing import Any, cast
 
 import uvicorn
 from httptools import HttpParserUpgrade, HttpRequestParser
@@ -17,6 +17,8 @@ from tallybayes.core.limits import MAX_HEAD_BYTES, MAX_HTTP_CONNECTIONS
 
 # A client has its timeout to send a request, and then so many of them to get the answer.
 _TIMEOUTS_TO_ANSWER = 4
+# A connection that has been quiet for less probably has a request on its way.
+_SECONDS_UNTIL_IDLE = 1.0
 
 
 class _Parser(HttpRequestParser):
@@ -54,6 +56,7 @@ class _Flow(FlowControl):
 class _Connection(HttpToolsProtocol):
     timeout: float
     _timer: asyncio.TimerHandle | None = None
+    _quiet_since: float  # when it was made, or last answered
     _head_bytes = 0  # since a head, a piece of a body or a request last ended
     _is_receiving = _is_in_body = _is_stopping = False
     _answering: RequestResponseCycle | None = None  # where ``cycle`` is the last that was read
@@ -62,7 +65,29 @@ class _Connection(HttpToolsProtocol):
         super().connection_made(transport)
         self.parser, self.flow = _Parser(self), _Flow(transport, self.pipeline)
         self._allow(self.timeout)
+        self._quiet_since = self.loop.time()
         if len(self.connections) > MAX_HTTP_CONNECTIONS:
+            (self._longest_idle() or self)._make_way()
+
+    def _longest_idle(self) -> "_Connection | None":
+        latest = self.loop.time() - _SECONDS_UNTIL_IDLE
+        every = cast("set[_Connection]", self.connections)
+        idle = (each for each in every if each._quiet_since < latest and not each._is_busy)
+        return min(idle, key=lambda each: each._quiet_since, default=None)
+
+    @property
+    def _is_busy(self) -> bool:
+        return (
+            self._is_receiving
+            or bool(self.cycle and not self.cycle.response_complete)
+            or self.transport.is_closing()
+            or self.transport.get_write_buffer_size() > 0
+        )
+
+    def _make_way(self) -> None:
+        if self.cycle:
+            self.transport.close()  # clients expect that between requests, and connect again
+        else:
             self._refuse(
                 503, f"there are more connections than the limit of {MAX_HTTP_CONNECTIONS:,}"
             )
@@ -110,6 +135,7 @@ class _Connection(HttpToolsProtocol):
         self._allow(self.timeout * _TIMEOUTS_TO_ANSWER)
 
     def on_response_complete(self) -> None:
+        self._quiet_since = self.loop.time()
         if self.pipeline:
             self._answering = self.pipeline[-1][0]
         super().on_response_complete()
