@@ -1,7 +1,11 @@
 import os
 import sys
 import textwrap
+import zipfile
 
+import pytest
+
+from tallybayes.core.kernel_cache import KernelCache
 from tests.support import REVIEWS, spawn
 
 NOTICE = "Compiling tallybayes"
@@ -97,3 +101,36 @@ def test_a_damaged_cache_is_made_again(tmp_path):
 def test_numbas_switch_for_debugging_gives_plain_runs(tmp_path):
     done = run_kernel(tmp_path, 1, NUMBA_CACHE_DIR=tmp_path, NUMBA_DISABLE_JIT=1)
     assert (done.stdout, done.stderr) == ("2\n", "")
+
+
+@pytest.mark.parametrize(
+    ("name", "is_shared"),
+    [("NUMBA_OPT", False), ("NUMBA_BOUNDSCHECK", False), ("NUMBA_NUM_THREADS", True)],
+)
+def test_code_compiled_for_debugging_is_kept_apart(name, is_shared, tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    monkeypatch.delenv(name, raising=False)
+    usual = KernelCache(run_kernel).folder
+    monkeypatch.setenv(name, "1")
+    assert (KernelCache(run_kernel).folder == usual) == is_shared
+
+
+def test_each_version_of_numba_has_its_own_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    usual = KernelCache(run_kernel).folder
+    monkeypatch.delitem(sys.modules, "numba", raising=False)
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "numba").mkdir()
+    (tmp_path / "numba" / "__init__.py").touch()
+    folders = []
+    for version in ("0.62.0", "0.62.1", "0.62.0"):
+        (tmp_path / "numba" / "_version.py").write_text(f"version = {version!r}")
+        folders.append(KernelCache(run_kernel).folder)
+    assert usual != folders[0] == folders[2] != folders[1]
+
+
+def test_kernels_in_a_zip_archive_run_without_a_cache(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "example.pyz", "w") as archive:
+        archive.writestr("__main__.py", KERNEL.replace("step(values[0])", "values[0] + 1"))
+        archive.writestr("helping.py", "step = None")
+    assert spawn(sys.executable, path, env={"NUMBA_CACHE_DIR": tmp_path}).stdout == "2\n"

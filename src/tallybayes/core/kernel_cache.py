@@ -11,19 +11,32 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 import platformdirs
 
+# These change the machine code, yet Numba would load what was made under other values.
+_SETTINGS = (
+    "NUMBA_BOUNDSCHECK",
+    "NUMBA_DEBUGINFO",
+    "NUMBA_ENABLE_PROFILING",
+    "NUMBA_LOOP_VECTORIZE",
+    "NUMBA_OPT",
+    "NUMBA_SLP_VECTORIZE",
+)
+
 
 class KernelCache:
-    """The cache of one kernel. Its folder is ``None`` where nothing can be written."""
+    """The cache of one kernel. Its folder is ``None`` where there can be no cache."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        root = _writable_root()
-        self.folder = root and root / f"{function.__name__.strip('_')}-{_fingerprint(function)}"
+        self.folder: Path | None = None
+        if root := _writable_root():
+            with suppress(OSError):  # the source is no file, as in a zip archive
+                self.folder = root / f"{function.__name__.strip('_')}-{_fingerprint(function)}"
 
     @cached_property
     def is_filled(self) -> bool:
@@ -54,9 +67,9 @@ def _roots() -> Iterator[Path]:
 
 
 def _fingerprint(function: Callable[..., Any]) -> str:
-    """Digest the interpreter, and the files and constants that ``function`` reaches."""
-    files = {str(Path(__file__).with_name("compiler.py"))}
-    constants: set[str] = set()
+    """Digest the interpreter, Numba, and the files and constants that ``function`` reaches."""
+    files = {str(Path(__file__).with_name("compiler.py")), *_numba_version_files()}
+    constants = {f"{name}={os.environ[name]}" for name in _SETTINGS if name in os.environ}
     seen, pending = {function}, [function]
     while pending:
         current = pending.pop()
@@ -72,3 +85,12 @@ def _fingerprint(function: Callable[..., Any]) -> str:
     for file in sorted(files):
         digest.update(Path(file).read_bytes())
     return digest.hexdigest()[:16]
+
+
+def _numba_version_files() -> list[str]:
+    """A new Numba reuses the old one's file names, and lists each in its index before writing it.
+
+    So another process could load old code, for other types. Importing Numba to ask is too slow.
+    """
+    origin = (spec := find_spec("numba")) and spec.origin
+    return [str(file) for file in Path(origin).parent.glob("_version.py")] if origin else []
