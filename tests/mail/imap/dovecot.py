@@ -32,6 +32,7 @@ default_internal_group = {group}
 first_valid_uid = 1
 auth_mechanisms = plain xoauth2 oauthbearer
 auth_failure_delay = 0
+auth_username_chars =
 mail_location = maildir:~/mail
 mail_fsync = never
 passdb {{

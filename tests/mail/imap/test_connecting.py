@@ -92,3 +92,22 @@ def test_a_missing_junk_folder_or_extra_is_explained(box, monkeypatch):
     monkeypatch.setitem(sys.modules, "imapclient", None)
     monkeypatch.delitem(sys.modules, "tallybayes.mail.imap.connection")
     assert "install the imap extra" in refusal(*box.arguments())
+
+
+@pytest.mark.parametrize("user", ["ann lee", "OFFICE\\ann", 'ann"(x)'])
+def test_any_name_can_log_in_where_there_is_only_login(box, user, monkeypatch):
+    usual = IMAPClient.has_capability
+    assert "no Junk folder" in refusal(*box.arguments("--user", user))
+    monkeypatch.setattr(
+        IMAPClient, "has_capability", lambda it, name: name != "AUTH=PLAIN" and usual(it, name)
+    )
+    assert "no Junk folder" in refusal(*box.arguments("--user", user))
+
+
+@pytest.mark.parametrize("name", [b'"R&D"', b'"Q&A-list"', b"NIL", b"2024"])
+def test_a_folder_with_an_odd_name_is_no_obstacle(box, name, monkeypatch):
+    usual = IMAPClient._proc_folder_list
+    monkeypatch.setattr(
+        IMAPClient, "_proc_folder_list", lambda it, lines: usual(it, [b'() "." ' + name, *lines])
+    )
+    assert "Learned 0 ham" in box.run()

@@ -2,6 +2,7 @@
 
 import signal
 import socket
+import ssl
 import subprocess
 from contextlib import contextmanager
 from unittest import mock
@@ -177,3 +178,45 @@ def test_two_watchers_move_each_message_once_and_stop_cleanly(box, interval):
         said = "".join(watcher.communicate(timeout=60)[1] for watcher in watchers)
     assert [watcher.returncode for watcher in watchers] == [0, 0]
     assert (box.holds(JUNK), said.count("Spam, score"), box.learned) == (messages, 3, (0, 0))
+
+
+def test_news_that_arrives_in_pieces_keeps_the_connection(box):
+    """A packet may end in the middle of a line."""
+    box.run()
+    usual = IMAPClient.idle
+
+    def idle(client):
+        usual(client)
+        box.add(INBOX, SPAM)
+        start = client.socket().recv(4)
+        read_line = client._imap.readline
+
+        def join_the_pieces():
+            del client._imap.readline
+            if client.socket().gettimeout() == 0:
+                raise ssl.SSLWantReadError
+            return start + read_line()
+
+        client._imap.readline = join_the_pieces
+
+    with (
+        mock.patch.object(IMAPClient, "idle", idle),
+        fault(IMAPClient, "move", lambda _: signal.raise_signal(signal.SIGTERM)),
+    ):
+        assert "Trying again" not in box.run("--watch")
+    assert box.holds(JUNK) == [SPAM]
+
+
+def test_an_inbox_that_cannot_be_changed_is_no_lost_connection(box):
+    box.run()
+    box.add(INBOX, SPAM)
+    usual = IMAPClient.select_folder
+
+    def select(client, name, readonly=False):
+        if not readonly:
+            raise IMAPClient.ReadOnlyError(f'"{name}" is not writable')
+        return usual(client, name, readonly)
+
+    with mock.patch.object(IMAPClient, "select_folder", select):
+        said = invoke(*box.arguments(), status=1).stderr
+    assert said.splitlines()[1:] == ['Error: 127.0.0.1: "INBOX" is not writable']

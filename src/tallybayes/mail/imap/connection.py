@@ -5,10 +5,16 @@ import re
 import ssl
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import NamedTuple
 
 from imapclient import IMAPClient
-from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
+from imapclient.exceptions import (
+    IMAPClientAbortError,
+    IMAPClientError,
+    IMAPClientReadOnlyError,
+    LoginError,
+)
 
 from tallybayes import __version__
 from tallybayes.core.errors import Error
@@ -17,6 +23,7 @@ from tallybayes.mail.imap.errors import Disrupted, Setback
 _SECONDS_OF_SILENCE = 120
 # Codes of RFC 5530 with which a server refuses something only for now.
 _PASSING_REFUSAL = re.compile(r"\[(UNAVAILABLE|INUSE|LIMIT|SERVERBUG|EXPUNGEISSUED)\]")
+_NEEDS_QUOTES = re.compile(r'[ (){%*"\\]')
 
 # It would trace all that is sent, and hides only some forms of a password.
 logging.getLogger("imapclient.imaplib").disabled = True
@@ -77,6 +84,8 @@ def _explained(host: str, trouble: str, kind: type[Setback]) -> Iterator[None]:
         yield
     except ssl.SSLCertVerificationError as error:
         raise Setback(f"{host}: its certificate is not trusted: {error.verify_message}") from None
+    except IMAPClientReadOnlyError as error:  # a kind of abort, though the connection is sound
+        raise Setback(f"{host}: {error}") from None
     except (OSError, IMAPClientAbortError, UnicodeError) as error:
         if getattr(error, "filename", None):
             raise  # a file's fault, and not the network's
@@ -92,7 +101,11 @@ def _log_in(client: IMAPClient, account: Account, secret: str) -> None:
     host, user, mechanism = account.host, account.user, account.auth.upper()
     if account.auth == "password":
         # PLAIN takes any characters, and LOGIN only ASCII.
-        log_in = client.plain_login if client.has_capability("AUTH=PLAIN") else client.login
+        log_in = (
+            client.plain_login
+            if client.has_capability("AUTH=PLAIN")
+            else partial(_use_login, client)
+        )
     elif client.has_capability(f"AUTH={mechanism}"):
         log_in = client.oauth2_login if mechanism == "XOAUTH2" else client.oauthbearer_login
     else:
@@ -109,3 +122,11 @@ def _log_in(client: IMAPClient, account: Account, secret: str) -> None:
             raise Setback(f"{host}: the server takes no login for now ({code[1]})") from None
         what = "password" if account.auth == "password" else "token"
         raise Error(f"{host}: the server refused the {what} of {user}") from None
+
+
+def _use_login(client: IMAPClient, user: str, secret: str) -> None:
+    """imaplib quotes the password, but not the name."""
+    is_quoted = len(user) > 1 and user[0] == user[-1] == '"'
+    if _NEEDS_QUOTES.search(user) and not is_quoted:
+        user = '"{}"'.format(user.replace("\\", "\\\\").replace('"', '\\"'))
+    client.login(user, secret)

@@ -1,5 +1,6 @@
 """One folder on the server, in batches of bounded size."""
 
+import select
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -109,7 +110,8 @@ class Folder:
             return False
         if self._last_uid(self._open()) <= self.last:
             self._client.idle()
-            self._client.idle_check(seconds)
+            # Not `idle_check`, which loses the start of a line that arrives in pieces.
+            select.select([self._client.socket()], [], [], seconds)
             self._client.idle_done()
         return True
 

@@ -1,6 +1,9 @@
 """Finding the Inbox and Junk among a user's folders."""
 
-from imapclient import IMAPClient
+from collections.abc import Iterator
+from contextlib import suppress
+
+from imapclient import IMAPClient, imap_utf7
 
 from tallybayes.core.errors import Error
 
@@ -16,7 +19,7 @@ _JUNK_NAMES = (
 def find_folders(client: IMAPClient, inbox: str, junk: str | None) -> tuple[str, str]:
     """Their names, as the server spells them."""
     names, marked, usual = [], [], {}
-    for flags, delimiter, name in client.list_folders():
+    for flags, delimiter, name in _folders(client):
         attributes = {flag.lower() for flag in flags}
         if attributes & {b"\\noselect", b"\\nonexistent"}:
             continue
@@ -35,6 +38,19 @@ def find_folders(client: IMAPClient, inbox: str, junk: str | None) -> tuple[str,
     if inbox == junk:
         raise Error(f"{inbox} cannot be both the Inbox and Junk")
     return inbox, junk
+
+
+def _folders(client: IMAPClient) -> Iterator[tuple[tuple[bytes, ...], bytes | None, str]]:
+    """Without those whose names are wrongly encoded, one of which would fail the whole list."""
+    client.folder_encode = False
+    try:
+        listed = client.list_folders()
+    finally:
+        client.folder_encode = True
+    for flags, delimiter, name in listed:
+        with suppress(UnicodeError):
+            # IMAPClient reads a folder that is called NIL as None.
+            yield flags, delimiter, "NIL" if name is None else imap_utf7.decode(name)
 
 
 def _spelled(wanted: str, names: list[str]) -> str:

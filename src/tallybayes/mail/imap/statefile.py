@@ -46,9 +46,9 @@ def opened(path: str, *, scratch: bool) -> Iterator[sqlite3.Connection]:
     if not scratch:
         create_privately(path)
     try:
-        with closing(sqlite3.connect("" if scratch else path, _SECONDS_TO_WAIT)) as connection:
+        with _connect("" if scratch else path) as connection:
             if scratch and os.path.exists(path):
-                with closing(sqlite3.connect(path, _SECONDS_TO_WAIT)) as original:
+                with _connect(path) as original:
                     original.backup(connection)
             _set_up(connection, path)
             yield connection
@@ -56,6 +56,10 @@ def opened(path: str, *, scratch: bool) -> Iterator[sqlite3.Connection]:
         raise Error(f"{path}: {error}") from None
     except sqlite3.DatabaseError as error:
         raise Error(f"{path}: the file is damaged, or is not IMAP state: {error}") from None
+
+
+def _connect(path: str) -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(path, timeout=_SECONDS_TO_WAIT))
 
 
 def _set_up(connection: sqlite3.Connection, path: str) -> None:
