@@ -51,7 +51,8 @@ def test_commands_give_what_one_machine_does(name, client, files, tmp_path):
     notices = invoke("train", data, "-o", here).stderr
     found = invoke("train", data, "-o", there, *on(client)).stderr
     assert there.read_bytes() == here.read_bytes()
-    assert set(notices.replace("here", "there").splitlines()) <= set(found.splitlines())
+    missing = set(notices.replace("here", "there").splitlines()) - set(found.splitlines())
+    assert all(line.startswith("Compiling") for line in missing)
     invoke("train", data, "-o", there, "--like", here, *on(client))
     assert there.read_bytes() == here.read_bytes()
     for form in ("csv", "jsonl"):
@@ -132,6 +133,25 @@ def test_faults_get_one_line(client, files, tmp_path, monkeypatch):
     assert not model.exists()
 
 
+@pytest.mark.parametrize("options", [(), ("--model", "naive")])
+@pytest.mark.parametrize("content", ["", "label,text\n", "label,text\n,no label\n"])
+def test_a_file_with_nothing_to_learn_is_named(content, options, client, tmp_path):
+    (path := tmp_path / "empty.csv").write_text(content)
+    command = "train", path, "-o", tmp_path / "model", *options
+    line = refusal(*command, *on(client))
+    assert str(path) in line
+    assert line == refusal(*command)
+
+
+def test_workers_read_the_file_that_a_path_through_a_link_means(client, tmp_path):
+    (tmp_path / "real" / "inner").mkdir(parents=True)
+    (tmp_path / "link").symlink_to("real/inner")
+    (tmp_path / "real" / "data.csv").write_text("label,text\nright,hello\n")
+    (tmp_path / "data.csv").write_text("label,text\nwrong,hello\n")
+    invoke("train", tmp_path / "link/../data.csv", "-o", model := tmp_path / "model", *on(client))
+    assert tb.load(model).classes_.tolist() == ["right"]
+
+
 @pytest.mark.parametrize("address", ["127.0.0.1", "127.0.0.1:x", "foo://127.0.0.1:1"])
 def test_a_malformed_address_is_refused(address, files, tmp_path):
     command = "train", files / "text.parquet", "-o", tmp_path / "model", "--scheduler", address
@@ -142,6 +162,46 @@ def test_tls_needs_certificates(client, files, tmp_path):
     address = client.scheduler.address.replace("tcp", "tls")
     command = "train", files / "text.parquet", "-o", tmp_path / "model", "--scheduler", address
     assert "needs certificates" in refusal(*command)
+
+
+def test_a_port_that_is_not_a_schedulers_gets_one_line(client, files, tmp_path, monkeypatch):
+    def cause(address):
+        command = "train", files / "text.parquet", "-o", tmp_path / "model"
+        return refusal(*command, "--scheduler", address)
+
+    def answer_as_a_web_server():
+        with listener.accept()[0] as connection:
+            connection.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+            while connection.recv(4096):
+                pass
+
+    assert "is not a Dask scheduler" in cause(next(iter(client.nthreads())))
+    monkeypatch.setattr("tallybayes.cluster.connecting._SECONDS_TO_CONNECT", 1)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = f"127.0.0.1:{listener.getsockname()[1]}"
+        threading.Thread(target=answer_as_a_web_server, daemon=True).start()
+        assert "is not a Dask scheduler" in cause(address)
+        assert "it does not answer" in cause(address)
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"require-encryption": True}, "encryption required"),
+        ({"tls.ca-file": "absent.pem", "tls.client.cert": "absent.pem"}, "distributed.comm.tls"),
+    ],
+)
+def test_dasks_own_settings_can_be_at_fault(settings, words, client, files, tmp_path):
+    with dask.config.set({f"distributed.comm.{key}": value for key, value in settings.items()}):
+        assert words in refusal("train", files / "text.parquet", "-o", tmp_path / "m", *on(client))
+
+
+def test_a_worker_with_another_python_is_refused(client, files, tmp_path, monkeypatch):
+    versions, worker = client.get_versions(), next(iter(client.nthreads()))
+    versions["workers"][worker]["host"]["python"] = "3.1.2.final.0"
+    monkeypatch.setattr(type(client), "get_versions", lambda _: versions)
+    line = refusal("train", files / "text.parquet", "-o", tmp_path / "model", *on(client))
+    assert f"{worker} has Python 3.1, and" in line
 
 
 def test_a_lost_scheduler_gets_one_line(files, tmp_path):

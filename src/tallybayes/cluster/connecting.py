@@ -1,12 +1,15 @@
 """A command's connection to a scheduler, whose failures are one line."""
 
+import asyncio
 import logging
+import sys
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from typing import Any
 
-from distributed import Client, KilledWorker, Security
+from distributed import Client, KilledWorker, Security, rpc
 from distributed.comm import CommClosedError, get_address_host_port, parse_address
 
 from tallybayes import __version__
@@ -25,9 +28,10 @@ def connected(address: str) -> Iterator[Client]:
     warnings.filterwarnings("ignore", module="distributed")
     _check_address(address)
     try:
+        asyncio.run(_check_scheduler(address, _connection_settings(address)))
         client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
-    except OSError as error:
-        cause = str(error.__cause__ or error).rpartition(": ")[2]
+    except (OSError, RuntimeError) as error:
+        cause = str(error.__cause__ or error).rpartition(": ")[2] or "it does not answer"
         raise Error(f"cannot reach a Dask scheduler at {address}: {cause}") from None
     try:
         _check_workers(client, address)
@@ -53,9 +57,29 @@ def _check_address(address: str) -> None:
         is_sound = False
     if not is_sound:
         raise Error(f"{address!r} is not a scheduler's address, such as tcp://head:8786")
-    is_secure = parse_address(address)[0] in ("tls", "wss")
-    if is_secure and not Security().get_connection_args("client")["ssl_context"]:
+
+
+def _connection_settings(address: str) -> dict[str, Any]:
+    try:
+        settings = Security().get_connection_args("client")
+    except OSError as error:
+        raise Error(
+            f"the certificates of distributed.comm.tls in Dask's settings: {error.strerror}"
+        ) from None
+    if parse_address(address)[0] in ("tls", "wss") and not settings["ssl_context"]:
         raise Error(f"{address} needs certificates: set distributed.comm.tls in Dask's settings")
+    return settings
+
+
+async def _check_scheduler(address: str, settings: dict[str, Any]) -> None:
+    """A client would wait for ever on a port that is open but silent, whatever its timeout."""
+    async with rpc(address, connection_args=settings, timeout=_SECONDS_TO_CONNECT) as peer:
+        try:
+            identity = await asyncio.wait_for(peer.identity(), 2 * _SECONDS_TO_CONNECT)
+        except (MemoryError, ValueError):  # Dask takes the start of any reply for its length
+            identity = {}
+    if "workers" not in identity:
+        raise Error(f"what answers at {address} is not a Dask scheduler")
 
 
 def _check_workers(client: Client, address: str) -> None:
@@ -71,7 +95,17 @@ def _check_workers(client: Client, address: str) -> None:
             client.wait_for_workers(1, _SECONDS_FOR_A_WORKER)
         except TimeoutError:
             raise Error(f"the Dask scheduler at {address} has no workers") from None
+    _check_pythons(client)
     found = {f"the worker at {worker}": has for worker, has in client.run(version).items()}
     for name, has in (found | {"the scheduler": client.run_on_scheduler(version)}).items():
         if has != f"tallybayes {__version__}":
             raise Error(f"{name} has {has}, and this machine has {__version__}")
+
+
+def _check_pythons(client: Client) -> None:
+    """Code that is sent to another version of Python crashes it."""
+    versions, ours = client.get_versions(), "{}.{}".format(*sys.version_info)
+    found = {f"the worker at {worker}": has for worker, has in versions["workers"].items()}
+    for name, has in (found | {"the scheduler": versions["scheduler"]}).items():
+        if (theirs := ".".join(has["host"]["python"].split(".")[:2])) != ours:
+            raise Error(f"{name} has Python {theirs}, and this machine has {ours}")

@@ -7,6 +7,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, BinaryIO
 from uuid import uuid4
 
@@ -15,7 +16,7 @@ from distributed import Client
 
 from tallybayes import __version__
 from tallybayes.cluster.training import Job
-from tallybayes.cluster.tree import check_version
+from tallybayes.cluster.tree import Result, check_version
 from tallybayes.core.errors import Error
 from tallybayes.core.labels import Classes
 from tallybayes.datasets.dataset import Advance, DataOptions, Dataset, Part
@@ -69,22 +70,26 @@ def train(
     """Do ``work`` on a job that has the labelled rows of ``dataset``."""
     parts = _parts(client, dataset, roles, _MOST_BYTES_TO_COUNT)
     seeds = classes or dataset.first_classes(roles)
+
+    def compute(root: Any) -> Result:
+        result: Result = client.compute(root).result()
+        # Before a model is made, which would refuse a lack of rows without naming the file.
+        for path in dict.fromkeys(part.path for part in parts):
+            dataset.account(path, result.seen[path, "rows"], result.seen[path, "kept"])
+        return result
+
     while True:
         sources = [
             (str(part), dask.delayed(replace(part, classes=seeds), traverse=False))
             for part in parts
         ]
-        job = Job(sources, lambda root: client.compute(root).result())
-        model = work(job)
+        model = work(Job(sources, compute))
         # A label that the first rows lack may be spelled one way here and another there.
         new = [label for label in model.classes if isinstance(label, str) and label not in seeds]
         spellings = {plain_label(label): label for label in reversed(new)}
         if len(spellings) == len(new):
-            break
+            return model
         seeds = (*seeds, *spellings.values())
-    for path in dict.fromkeys(part.path for part in parts):
-        dataset.account(path, job.seen[path, "rows"], job.seen[path, "kept"])
-    return model
 
 
 def predict(
@@ -147,7 +152,8 @@ def _parts(client: Client, dataset: Dataset, roles: Roles, most_bytes: int) -> l
     total, threads = sum(map(os.path.getsize, dataset.paths)), sum(client.nthreads().values())
     size = min(max(total / (_PARTS_PER_THREAD * max(1, threads)), _FEWEST_BYTES), most_bytes)
     parts = []
-    for path in map(os.path.abspath, dataset.paths):
+    # Not `abspath`, whose folding of ".." leads to another file if a link comes before it.
+    for path in (str(Path(given).absolute()) for given in dataset.paths):
         count = round(os.path.getsize(path) / size)
         if count > 1 and (rows := parquet_rows(path)):
             cuts = sorted({rows * number // count for number in range(count + 1)})

@@ -1,7 +1,6 @@
 """Training on Dask: what each part yields, and how those merge."""
 
 import logging
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial, reduce
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -40,7 +39,6 @@ class Job:
     ) -> None:
         self._sources, self._compute = sources, compute or (lambda root: root.compute())
         self._told: set[str] = set()
-        self.seen: Counter[tuple[str, str]] = Counter()
 
     def fit(self, spec: "TextSpec | Settings", n_jobs: int | None) -> Model:
         if not isinstance(spec, TextSpec):
@@ -70,7 +68,7 @@ class Job:
         return self._reduce(partial(_count_texts, spec), partial(_add_texts, spec))
 
     def _reduce(self, work: Work, merge: Merge) -> Any:
-        value, self.seen, notices = self._compute(tree_of(self._sources, work, merge))
+        value, _, notices = self._compute(tree_of(self._sources, work, merge))
         for notice in notices:
             if notice not in self._told:
                 self._told.add(notice)
