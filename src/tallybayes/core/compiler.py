@@ -1,14 +1,16 @@
 """The one module that imports Numba."""
 
+import hashlib
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 import numba
 from llvmlite import ir
 from numba.core import cgutils, event
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.extending import intrinsic, overload, register_jitable
 
 from tallybayes.core import kernels
@@ -34,7 +36,8 @@ def compile_kernel(function: Callable[..., Any], kept: KernelCache) -> Callable[
     try:
         compiled = numba.njit(nogil=True, **_OPTIONS)(function)
         if kept.folder:
-            compiled._cache = _LightCache(function)
+            with suppress(RuntimeError):  # Numba finds nowhere to write
+                compiled._cache = _LightCache(function)
     finally:
         settings.CACHE_DIR = usual
     return compiled
@@ -56,6 +59,21 @@ class _LightCache(FunctionCache):
             return None
         finally:
             del context.refresh
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # a full disk need not stop a kernel that is compiled
+            super().save_overload(signature, compiled)
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        """Each signature and CPU gets files of its own.
+
+        Numba numbers them with no lock, so two processes could give each other's code one name.
+        """
+        key = super()._index_key(signature, codegen)
+        name = hashlib.sha256(repr(key).encode()).hexdigest()[:16]
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = IndexDataCacheFile(self.cache_path, name, stamp)
+        return key
 
 
 class _Announcer(event.Listener):

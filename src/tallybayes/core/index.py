@@ -8,7 +8,7 @@ from tallybayes.core.arrays import Array, offsets_of, run_offsets, spans
 from tallybayes.core.kernels import kernel, prefetch, u64
 
 # How many lookups ahead memory is requested: enough to hide a trip to main memory.
-LOOKAHEAD = 64
+LOOKAHEAD = 160
 
 _SLOTS_PER_KEY = 1.6
 _FREE = np.iinfo(np.uint64).max
