@@ -13,6 +13,8 @@ from tallybayes.sources.source import Source
 CHUNK_BYTES = 1 << 20
 
 _SAMPLE_BYTES = 1 << 15
+# Decoding so much at a time stays in the cache, and soon lets other threads have the GIL.
+_DECODED_BYTES = 1 << 17
 
 log = logging.getLogger("tallybayes")
 
@@ -61,13 +63,17 @@ def not_valid(place: str, encoding: str) -> Error:
 def blocks_of(source: Source, encoding: str, size: int) -> Iterator[bytes]:
     """Whole lines in UTF-8, about ``size`` bytes at a time. Decoding is strict."""
     waiting: list[bytes] = []
-    for chunk in _as_utf8(source, encoding, size):
+    held = unended = 0
+    for chunk in _as_utf8(source, encoding, min(size, _DECODED_BYTES)):
         # A last carriage return may be half of a line end.
-        if end := (chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1):
+        end = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1
+        held, unended = held + len(chunk), len(chunk) - end if end else unended + len(chunk)
+        if end and held >= size:
             yield b"".join([*waiting, memoryview(chunk)[:end]])
-            waiting = []
-        waiting.append(chunk[end:])
-        if sum(map(len, waiting)) > MAX_LINE_BYTES:
+            waiting, held = [chunk[end:]], unended
+        else:
+            waiting.append(chunk)
+        if unended > MAX_LINE_BYTES:
             line = _line_reached(source, encoding, source.content.tell())
             raise Error(f"{source.name}, line {line}: over the limit of {MAX_LINE_BYTES:,} bytes")
     if any(waiting):
