@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from tallybayes.core.kernel_cache import KernelCache
+from tallybayes.core.kernels.cache import KernelCache
 from tests.support import REVIEWS, spawn
 
 NOTICE = "Compiling tallybayes"
@@ -32,7 +32,7 @@ def run_kernel(folder, step, **env):
     return spawn(sys.executable, "-B", folder / "example.py", env=env)
 
 
-def test_a_tiny_job_imports_neither_numba_nor_scikit_learn(tmp_path):
+def test_a_tiny_job_imports_neither_llvm_nor_scikit_learn(tmp_path):
     program = f"""
         import sys
         from tallybayes.cli.main import main
@@ -41,7 +41,7 @@ def test_a_tiny_job_imports_neither_numba_nor_scikit_learn(tmp_path):
             ["explain", "model.tally", "--input", "很好吃"],
         ):
             main(arguments, standalone_mode=False)
-        print(sorted({{"numba", "sklearn", "polars"}} & sys.modules.keys()))
+        print(sorted({{"llvmlite", "sklearn", "polars"}} & sys.modules.keys()))
     """
     done = spawn(
         sys.executable,
@@ -73,7 +73,7 @@ def test_a_user_without_a_home_gets_a_private_cache_in_the_temporary_folder(tmp_
     (cache,) = tmp_path.glob("tallybayes-*")
     assert done.stdout == "3\n"
     assert cache.stat().st_mode & 0o777 == 0o700
-    assert any(cache.rglob("*.nbc"))
+    assert any(cache.rglob("*.code"))
 
 
 def test_kernels_still_run_where_no_cache_can_be_made(tmp_path):
@@ -82,20 +82,20 @@ def test_kernels_still_run_where_no_cache_can_be_made(tmp_path):
         tmp_path, 2, HOME="/dev/null/home", XDG_CACHE_HOME="", NUMBA_CACHE_DIR="", TMPDIR=tmp_path
     )
     assert done.stdout == "3\n"
-    assert not any(tmp_path.rglob("*.nbc"))
+    assert not any(tmp_path.rglob("*.code"))
 
 
 def test_a_damaged_cache_is_made_again(tmp_path):
     run_kernel(tmp_path, 1, NUMBA_CACHE_DIR=tmp_path)
-    (index,) = tmp_path.rglob("*.nbi")
-    index.write_bytes(b"")
+    (file,) = tmp_path.rglob("*.code")
+    file.write_bytes(damaged := file.read_bytes()[:-100])
     assert (
         spawn(
             sys.executable, "-B", tmp_path / "example.py", env={"NUMBA_CACHE_DIR": tmp_path}
         ).stdout
         == "2\n"
     )
-    assert index.stat().st_size
+    assert len(file.read_bytes()) > len(damaged)
 
 
 def test_numbas_switch_for_debugging_gives_plain_runs(tmp_path):
@@ -115,18 +115,41 @@ def test_code_compiled_for_debugging_is_kept_apart(name, is_shared, tmp_path, mo
     assert (KernelCache(run_kernel).folder == usual) == is_shared
 
 
-def test_each_version_of_numba_has_its_own_folder(tmp_path, monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
-    usual = KernelCache(run_kernel).folder
-    monkeypatch.delitem(sys.modules, "numba", raising=False)
-    monkeypatch.syspath_prepend(tmp_path)
-    (tmp_path / "numba").mkdir()
-    (tmp_path / "numba" / "__init__.py").touch()
-    folders = []
-    for version in ("0.62.0", "0.62.1", "0.62.0"):
-        (tmp_path / "numba" / "_version.py").write_text(f"version = {version!r}")
-        folders.append(KernelCache(run_kernel).folder)
-    assert usual != folders[0] == folders[2] != folders[1]
+def test_cached_code_runs_without_numba(tmp_path):
+    run_kernel(tmp_path, 1, NUMBA_CACHE_DIR=tmp_path)
+    (tmp_path / "numba.py").write_text("raise ImportError")
+    assert run_kernel(tmp_path, 1, NUMBA_CACHE_DIR=tmp_path).stdout == "2\n"
+
+
+def test_a_child_forked_while_a_thread_compiles_can_compile(tmp_path):
+    program = """
+        import os, signal, threading, time
+        from tallybayes.core.kernels import machine_code
+        from tallybayes.core.kernels import kernel
+
+        @kernel(microseconds=1e7)
+        def first(values):
+            return values[0]
+
+        threading.Thread(target=first, args=(b"a",)).start()
+        while not machine_code._lock.locked():
+            time.sleep(0.001)
+        if not (child := os.fork()):
+            signal.alarm(60)
+            os._exit(first(memoryview(b"\\7\\7").cast("H")) % 256)
+        print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+    """
+    done = spawn(sys.executable, "-c", textwrap.dedent(program), env={"NUMBA_CACHE_DIR": tmp_path})
+    assert done.stdout == "7\n"
+
+
+def test_an_index_out_of_bounds_is_an_error_where_numba_is_told_to_check(tmp_path):
+    (tmp_path / "example.py").write_text(
+        KERNEL.replace("step(values[0])", "values[5]").replace("from helping import step", "")
+    )
+    env = {"NUMBA_CACHE_DIR": tmp_path, "NUMBA_BOUNDSCHECK": 1}
+    done = spawn(sys.executable, tmp_path / "example.py", env=env, check=False)
+    assert "RuntimeError: total failed" in done.stderr
 
 
 def test_kernels_in_a_zip_archive_run_without_a_cache(tmp_path):

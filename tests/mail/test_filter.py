@@ -1,5 +1,6 @@
 import io
 import math
+import os
 import shutil
 import sqlite3
 from collections import Counter
@@ -263,3 +264,32 @@ def test_only_a_large_job_loads_all_the_counts(mail, monkeypatch, size, loads_al
     monkeypatch.setattr(mail.store, "view", lambda keys=None: asked.append(keys) or view(keys))
     assert [result.score for result in mail.classify_many(messages)][-3:] == expected
     assert [keys is None for keys in asked] == [loads_all]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_what_a_forked_child_learns_stays_after_its_parent_has_closed_the_store(tmp_path):
+    mail, (wait, go) = MailFilter(tmp_path / "mail.db"), os.pipe()
+    mail.learn(ham(0), "ham")
+    if not (child := os.fork()):
+        try:
+            os.read(wait, 1)
+            mail.learn(ham(1), "ham")
+        finally:
+            os._exit(0)
+    mail.close()
+    os.write(go, b"!")
+    os.waitpid(child, 0)
+    with mail:
+        assert mail.totals.ham == 2
+
+
+@pytest.mark.parametrize("suffixes", [[""], ["", "-wal", "-shm"]])
+def test_a_store_that_is_deleted_while_open_starts_afresh(tmp_path, suffixes):
+    with MailFilter(path := tmp_path / "mail.db") as mail:
+        mail.learn(ham(0), "ham")
+        for suffix in suffixes:
+            os.remove(f"{path}{suffix}")
+        assert mail.totals.ham == 0
+        mail.learn(spam(0), "spam")
+    with MailFilter(path) as mail:
+        assert mail.totals[:2] == (0, 1)

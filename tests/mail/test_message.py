@@ -98,7 +98,7 @@ def test_html_is_read_as_a_person_sees_it():
         ),
         (
             b"Content-Type: message/rfc822\nContent-Transfer-Encoding: base64\n\n! just words",
-            "broken:structure",
+            "broken:encoding",
         ),
         (
             b"Content-Type: multipart/mixed; boundary=b\n\n"
@@ -111,6 +111,48 @@ def test_html_is_read_as_a_person_sees_it():
 def test_breakage_is_a_feature_and_the_rest_is_read(data, note):
     assert note in Message(data).structure
     assert "just words" in text_of(data)
+
+
+def in_parts(*parts, boundary=b"b"):
+    lines = b"".join(b"--%s\n%s\n" % (boundary, part) for part in parts)
+    return b'Content-Type: multipart/mixed; boundary="%s"\n\n%s--%s--\n' % (
+        boundary,
+        lines,
+        boundary,
+    )
+
+
+BASE64, PILLS = b"Content-Transfer-Encoding: base64\n\n", base64.b64encode(b"cheap pills now!")
+QUOTED = b"Content-Transfer-Encoding: quoted-printable\n\n"
+
+
+@pytest.mark.parametrize("wrap", [bytes, in_parts, lambda part: in_parts(b" odd\n\n", part)])
+@pytest.mark.parametrize(
+    ("part", "text"),
+    [
+        (BASE64 + PILLS + b"\n-- \nA footer", "cheap pills now! -- A footer"),
+        (BASE64 + PILLS.rstrip(b"="), "cheap pills now!"),
+        (BASE64 + PILLS[:8] + b"!" + PILLS[8:], "cheap pills now!"),
+        (BASE64 + PILLS + b"\n" + PILLS, "cheap pills now!cheap pills now!"),
+        (BASE64.replace(b"64", b"64 (a comment)") + PILLS, "cheap pills now!"),
+        (QUOTED + "café привет a=3Db".encode(), "café привет a=b"),
+        (QUOTED + b"che= \r\nap pi=\nlls", "cheap pills"),
+        (b"no headers at all", "no headers at all"),
+        (in_parts(BASE64 + PILLS, boundary=b"b.inner"), "cheap pills now!"),
+        (
+            in_parts(BASE64 + PILLS, boundary=b"xy").replace(b'y="xy"', b"y*0=x; boundary*1=y"),
+            "cheap pills now!",
+        ),
+    ],
+)
+def test_text_that_a_mail_program_would_show_is_read(part, text, wrap):
+    assert text_of(wrap(part)).removeprefix("odd ") == text
+
+
+def test_a_header_in_another_case_hides_nothing_and_changes_no_identity():
+    twice = Message(b"Subject: pills\nsubject: hello\n\nx")
+    assert twice.headers == {"subject": ["pills", "hello"]}
+    assert twice.identity == Message(b"Subject: hello\n\nx").identity
 
 
 def test_dates_status_and_verdicts_are_not_features():

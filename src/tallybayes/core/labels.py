@@ -64,7 +64,7 @@ def check_weights(weights: Any, rows: int) -> Array:
 
 def read_weights(weights: Any, rows: int) -> Array:
     try:
-        checked = np.asarray(weights, np.float64)
+        checked = np.require(weights, np.float64, ("ALIGNED", "ENSUREARRAY"))
     except (TypeError, ValueError):
         raise Error("sample_weight must hold numbers") from None
     if checked.shape != (rows,):

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from tallybayes.core.kernels import Buffer
 from tallybayes.core.limits import MAX_BODY_CHARACTERS
-from tallybayes.mail.message import Headers, Message
+from tallybayes.mail.message import Message
+from tallybayes.mail.mime import Headers
 from tallybayes.tokens.keys import EMPTY_HASH, HEAD_BITS, token_key, with_letter
 
 # Ways to read a field, as flags.

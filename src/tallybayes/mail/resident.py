@@ -22,7 +22,7 @@ class ResidentStore(Store):
     def __init__(self, path: str) -> None:
         super().__init__(path)
         self._watcher, self._lock = Store(path), threading.Lock()
-        self._revision: int | None = None
+        self._revision: object = None
         self._whole: View | None = None
         self._uses = 0
 

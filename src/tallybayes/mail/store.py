@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
+from weakref import WeakSet
 
 from tallybayes.core.errors import Error
 from tallybayes.core.kernels import Buffer
@@ -28,6 +29,7 @@ _SCHEMA = (
 )
 # Several blobs fit such a page, so little of it is wasted.
 _PAGE_BYTES = 16_384
+_KEPT_LOG_BYTES = 20_000_000  # a little more than the log holds between checkpoints
 _SECONDS_TO_WAIT = 600
 _SECONDS_BETWEEN_TRIES = 0.01
 
@@ -94,14 +96,17 @@ class Store:
         self.path = path
         self.seconds_to_wait: float = _SECONDS_TO_WAIT  # for another learner; set before any use
         self._idle: deque[sqlite3.Connection] = deque()
+        self._file: tuple[int, int] | None = None  # the device and inode that they are to
+        _stores.add(self)
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
 
     @contextmanager
     def reading(self) -> Iterator[Transaction]:
-        if self._idle or self._exists():
+        if self._exists():
             with self._connection() as connection:
                 connection.execute("BEGIN")
                 if self._is_set_up(connection):
@@ -119,17 +124,19 @@ class Store:
         with self.reading() as transaction:
             return View(transaction.table(keys), transaction.totals, transaction.settings)
 
-    def revision(self) -> int | None:
+    def revision(self) -> object:
         """Changes when another `Store` writes, provided that this one has a single user."""
-        if not (self._idle or self._exists()):
+        if not self._exists():
             return None
         with self._connection() as connection:
-            return connection.execute("PRAGMA data_version").fetchone()[0]
+            # Only the numbers of one connection can be compared.
+            return connection, connection.execute("PRAGMA data_version").fetchone()
 
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
         """Wait for other learners. All that is done is kept, or on any failure none of it."""
-        create_privately(self.path)
+        while not self._exists():
+            create_privately(self.path)
         with self._connection() as connection:
             if not self._is_set_up(connection):
                 os.chmod(self.path, 0o600)  # it may have been an empty file already
@@ -137,6 +144,7 @@ class Store:
                 _switch_to_wal(connection, self.seconds_to_wait)
             # In WAL mode this still survives a power cut whole, if perhaps a transaction short.
             connection.execute("PRAGMA synchronous = NORMAL")
+            connection.execute(f"PRAGMA journal_size_limit = {_KEPT_LOG_BYTES}")
             connection.execute("BEGIN IMMEDIATE")
             if not self._is_set_up(connection):
                 _set_up(connection)
@@ -144,14 +152,18 @@ class Store:
             connection.execute("COMMIT")
 
     def _exists(self) -> bool:
-        try:
-            os.stat(self.path)  # a store that may not be looked at is an error, and not empty
-        except FileNotFoundError:
-            return False
-        return True
+        """Also let go of a file that was deleted or replaced, where lessons would vanish."""
+        file = None
+        with suppress(FileNotFoundError):  # one that may not be looked at is an error, not empty
+            file = (status := os.stat(self.path)).st_dev, status.st_ino
+        if file != self._file:
+            self._file = file
+            self.close()
+        return file is not None
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
+        file = self._file
         try:
             try:
                 connection = self._idle.pop()
@@ -166,8 +178,16 @@ class Store:
                 yield connection
             finally:
                 connection.rollback()
-                self._idle.append(connection)
+                if file == self._file:
+                    self._idle.append(connection)
+                else:
+                    connection.close()
         except sqlite3.OperationalError as error:
+            if getattr(error, "sqlite_errorname", "").startswith("SQLITE_READONLY"):
+                raise Error(
+                    f"{self.path}: the store, its -wal and -shm files and their folder "
+                    "must be writable, even for classifying"
+                ) from None
             raise Error(f"{self.path}: {error}") from None
         except sqlite3.DatabaseError as error:
             raise Error(
@@ -181,6 +201,19 @@ class Store:
         if version > VERSION:
             raise Error(f"{self.path}: the store has format version {version}: upgrade tallybayes")
         return bool(tables)
+
+
+_stores: WeakSet[Store] = WeakSet()
+
+
+def _close_all() -> None:
+    """A child would get a connection without its locks, and what it wrote could be lost."""
+    for store in list(_stores):
+        store.close()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_close_all)
 
 
 def create_privately(path: str) -> None:

@@ -13,6 +13,7 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
+from tallybayes.core.arrays import Array
 from tallybayes.core.errors import Error
 from tallybayes.matrices.matrix import Dense, Matrix, Sparse
 from tallybayes.matrices.model import Schema
@@ -52,7 +53,12 @@ def as_matrix(X: Any, takes_sparse: bool) -> Matrix:
     if isinstance(rows, np.ndarray):
         return Dense(rows)
     rows = rows.tocsr()
-    return Sparse(rows.data, rows.indices, rows.indptr, rows.shape[1])
+    return Sparse(rows.data, _native(rows.indices), _native(rows.indptr), rows.shape[1])
+
+
+def _native(indices: Array) -> Array:
+    is_usual = indices.dtype.isnative and indices.flags.aligned
+    return indices if is_usual else indices.astype(np.int64)
 
 
 def as_one_row(row: Any) -> Any:

@@ -26,7 +26,7 @@ class Letter:
     @cached_property
     def key(self) -> bytes:
         """The same after a move, but not for spam sent again, which must not pass for one."""
-        route = "".join("".join(self._message.headers.get("received", [])).split())
+        route = "".join("".join(self._message.identifying_headers.get("received", [])).split())
         return sha256(self.identity + route.encode(errors="surrogatepass")).digest()[:_KEY_BYTES]
 
     @property

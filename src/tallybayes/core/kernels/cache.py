@@ -1,24 +1,25 @@
 """Where a kernel's machine code is kept between runs.
 
-Numba alone would miss an edit to a helper in another file, and would fail with no writable
-folder. So each kernel gets a folder named after all the source that it reaches.
+Each kernel has a folder named after all the source that it reaches, with a file for each
+signature and processor. A file starts with its digest, so one that is half written or damaged is
+only made again.
 """
 
 import hashlib
 import os
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 import platformdirs
 
-# These change the machine code, yet Numba would load what was made under other values.
+_DIGEST_BYTES = 32
+_COMPILER = ("compiler.py", "entry.py", "machine_code.py")
+# These change the machine code.
 _SETTINGS = (
     "NUMBA_BOUNDSCHECK",
     "NUMBA_DEBUGINFO",
@@ -41,7 +42,25 @@ class KernelCache:
     @cached_property
     def is_filled(self) -> bool:
         """Whether an earlier process compiled the kernel."""
-        return self.folder is not None and any(self.folder.glob("*/*.nbc"))
+        return self.folder is not None and os.path.isdir(self.folder)
+
+    def read(self, name: str) -> bytes | None:
+        if self.folder:
+            with suppress(OSError):
+                data = _file(self.folder, name).read_bytes()
+                if data[:_DIGEST_BYTES] == hashlib.sha256(code := data[_DIGEST_BYTES:]).digest():
+                    return code
+        return None
+
+    def write(self, name: str, code: bytes) -> None:
+        if self.folder:
+            with suppress(OSError):  # a full disk need not stop a kernel that is compiled
+                self.folder.mkdir(exist_ok=True)
+                _file(self.folder, name).write_bytes(hashlib.sha256(code).digest() + code)
+
+
+def _file(folder: Path, name: str) -> Path:
+    return folder / f"{hashlib.sha256(name.encode()).hexdigest()[:32]}.code"
 
 
 def _writable_root() -> Path | None:
@@ -61,14 +80,16 @@ def _roots() -> Iterator[Path]:
     with suppress(RuntimeError):  # no home folder
         if (usual := platformdirs.user_cache_path("tallybayes")).is_absolute():
             yield usual
+    import tempfile
+
     with suppress(OSError):  # no temporary folder
         user = os.geteuid() if hasattr(os, "geteuid") else "user"
         yield Path(tempfile.gettempdir(), f"tallybayes-{user}")
 
 
 def _fingerprint(function: Callable[..., Any]) -> str:
-    """Digest the interpreter, Numba, and the files and constants that ``function`` reaches."""
-    files = {str(Path(__file__).with_name("compiler.py")), *_numba_version_files()}
+    """Digest the interpreter, and the files and constants that ``function`` reaches."""
+    files = {str(Path(__file__).with_name(name)) for name in _COMPILER}
     constants = {f"{name}={os.environ[name]}" for name in _SETTINGS if name in os.environ}
     seen, pending = {function}, [function]
     while pending:
@@ -81,16 +102,7 @@ def _fingerprint(function: Callable[..., Any]) -> str:
             elif isinstance(value, FunctionType) and value not in seen:
                 seen.add(value)
                 pending.append(value)
-    digest = hashlib.sha256(repr((sys.version, sys.prefix, sorted(constants))).encode())
+    digest = hashlib.sha256(repr((sys.version, sorted(constants))).encode())
     for file in sorted(files):
         digest.update(Path(file).read_bytes())
     return digest.hexdigest()[:16]
-
-
-def _numba_version_files() -> list[str]:
-    """A new Numba reuses the old one's file names, and lists each in its index before writing it.
-
-    So another process could load old code, for other types. Importing Numba to ask is too slow.
-    """
-    origin = (spec := find_spec("numba")) and spec.origin
-    return [str(file) for file in Path(origin).parent.glob("_version.py")] if origin else []

@@ -1,7 +1,7 @@
 """The compile policy: whether a kernel runs as plain Python or as machine code.
 
 A kernel is an ordinary function that loops over arrays which its caller allocated. A process
-starts by running kernels as they are, so a tiny job imports no Numba and waits for no compiler.
+starts by running kernels as they are, so a tiny job loads no LLVM and waits for no compiler.
 Once that would cost more than compiling does, the process switches to machine code for good.
 
 Plain runs see arrays as memoryviews. Their items are Python numbers, which never wrap, so
@@ -11,15 +11,15 @@ This module imports neither NumPy nor Numba.
 
 from __future__ import annotations
 
-import threading
-from array import array
+import os
 from collections.abc import Callable
 from functools import cached_property, update_wrapper
+from struct import calcsize
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeAlias, TypeVar
 
 if TYPE_CHECKING:
-    from tallybayes.core.kernel_cache import KernelCache
+    from tallybayes.core.kernels.cache import KernelCache
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -27,14 +27,13 @@ Result = TypeVar("Result")
 Buffer: TypeAlias = Any
 
 # Seconds of plain running that are worth spending to put off each cost.
-PATIENCE_FOR_LOADING = 0.15
+PATIENCE_FOR_LOADING = 0.03
 PATIENCE_FOR_COMPILING = 2.0
 
 
 class _Process:
     compiles = False
     plain_seconds = 0.0
-    lock = threading.Lock()
 
 
 helpers: list[Callable[..., Any]] = []
@@ -57,16 +56,12 @@ def prefetch(array: Buffer, index: int) -> None:
 
 def compile_always() -> None:
     """For a server, which would otherwise make some later request wait for the switch."""
-    _Process.compiles = True
+    _Process.compiles = os.environ.get("NUMBA_DISABLE_JIT", "0") in ("", "0")
 
 
 def buffer(typecode: Any, size: int) -> Buffer:
-    """`np.empty`, also for a process that runs kernels as Python and does without NumPy."""
-    if _Process.compiles:
-        import numpy as np
-
-        return np.empty(size, typecode).data
-    return memoryview(array(typecode, [0]) * size)
+    """`np.zeros`, for code that does without NumPy."""
+    return memoryview(bytearray(size * calcsize(typecode))).cast(typecode)
 
 
 class Kernel(Generic[Arguments, Result]):
@@ -76,22 +71,21 @@ class Kernel(Generic[Arguments, Result]):
         update_wrapper(self, function)
         self._function = function
         self._seconds_per_item = microseconds * 1e-6
-        self._compiled: Callable[..., Result] | None = None
 
-    def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        first: Any = args[0]
-        if not _Process.compiles and self._is_small(len(first)):
-            return self._run_plain(*args)
-        return (self._compiled or self._compile())(*args, **kwargs)
+    def __call__(self, *args: Arguments.args, **_: Arguments.kwargs) -> Result:
+        if not _Process.compiles:
+            first: Any = args[0]
+            self.expect(len(first))
+        return self._compiled(args) if _Process.compiles else self._run_plain(args)
 
     def expect(self, items: int) -> None:
         """Announce a job of many calls, so that a large one does not begin in plain Python."""
         if not (_Process.compiles or self._is_small(items)):
-            _Process.compiles = True
+            compile_always()
 
     @cached_property
     def _cache(self) -> KernelCache:
-        from tallybayes.core.kernel_cache import KernelCache
+        from tallybayes.core.kernels.cache import KernelCache
 
         return KernelCache(self._function)
 
@@ -101,22 +95,18 @@ class Kernel(Generic[Arguments, Result]):
             return True
         return seconds < PATIENCE_FOR_COMPILING and not self._cache.is_filled
 
-    def _run_plain(self, *args: Any) -> Result:
+    def _run_plain(self, args: tuple[Any, ...]) -> Result:
         function: Callable[..., Result] = self._function
         started = perf_counter()
         result = function(*map(_as_plain, args))
         _Process.plain_seconds += perf_counter() - started
         return result
 
-    def _compile(self) -> Callable[..., Result]:
-        _Process.compiles = True
-        with _Process.lock:
-            from tallybayes.core.compiler import compile_kernel
+    @cached_property
+    def _compiled(self) -> Callable[[tuple[Any, ...]], Result]:
+        from tallybayes.core.kernels.machine_code import MachineCode
 
-            self._compiled = (
-                self._compiled or compile_kernel(self._function, self._cache) or self._run_plain
-            )
-        return self._compiled
+        return MachineCode(self._function, self._cache)
 
 
 def kernel(
