@@ -2,6 +2,7 @@
 
 import pickle
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +36,7 @@ def report():
 
 
 def _row(job, peer, our_job, their_job=None, rounds=ROUNDS):
+    time.sleep(0.3)  # until the BLAS threads of the last peer have stopped spinning
     if not their_job:
         return job, "", duration(*in_turns(our_job, rounds=rounds)), "", ""
     (our_time,), (their_time,) = in_turns(our_job, rounds=rounds), in_turns(their_job, rounds=2)

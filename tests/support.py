@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from hypothesis import strategies as st
@@ -45,6 +46,12 @@ def plain_kernels():
         mock.patch.object(kernels, "PATIENCE_FOR_LOADING", math.inf),
     ):
         yield
+
+
+def unaligned(values):
+    moved = np.ndarray(values.shape, values.dtype, bytearray(values.nbytes + 1), 1)
+    moved[...] = values
+    return moved
 
 
 def columns_of(rows):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tallybayes.core.kernels import kernel
+from tests.support import unaligned
 
 
 class Scaled(NamedTuple):
@@ -20,12 +21,6 @@ def _weighted(rows, scaled):
         for column in range(rows.shape[1]):
             total += rows[row, column] * scaled.values[column] * scaled.factor * (row + 1)
     return total
-
-
-def unaligned(values):
-    moved = np.ndarray(values.shape, values.dtype, bytearray(values.nbytes + 1), 1)
-    moved[...] = values
-    return moved
 
 
 def test_one_kernel_reads_every_type_and_layout_in_any_order():

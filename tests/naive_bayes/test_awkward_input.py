@@ -16,7 +16,7 @@ from tallybayes.naive_bayes import (
     MultinomialNB,
 )
 from tests.naive_bayes.support import each_class, rows_for
-from tests.support import file_bytes
+from tests.support import file_bytes, plain_kernels, unaligned
 
 DISCRETE = [MultinomialNB, BernoulliNB, ComplementNB, CategoricalNB]
 
@@ -242,3 +242,26 @@ def test_a_fitted_attribute_cannot_be_changed_to_no_effect():
         classifier.theta_[0] = 0
     with pytest.raises(AttributeError):
         classifier.theta_ = 0
+
+
+@pytest.mark.parametrize("odd", [unaligned, lambda a: a.astype(a.dtype.newbyteorder())])
+def test_arrays_may_lie_anywhere_in_memory_and_have_any_byte_order(odd):
+    X, y, weights = sparse.csr_array(np.eye(4) + 1), [0, 0, 1, 1], np.arange(1.0, 5.0)
+    expected = MultinomialNB().fit(X, y, weights).predict_proba(X)
+    X.data, X.indices, X.indptr = map(odd, (X.data, X.indices, X.indptr))
+    with plain_kernels():
+        assert_allclose(MultinomialNB().fit(X, y, odd(weights)).predict_proba(X), expected)
+    assert_allclose(MultinomialNB().fit(X, y, odd(weights)).predict_proba(X), expected)
+
+
+@pytest.mark.parametrize("shape", [(3_000, 1_000), (3, 1_000_000), (1_000_000, 3)])
+def test_a_large_matrix_stored_by_column_gives_just_what_one_by_row_does(shape):
+    random = np.random.default_rng(0)
+    by_row = sparse.csr_array(random.random(shape) * (random.random(shape) < 0.2))
+    by_column, y = by_row.tocsc(), np.arange(shape[0]) % 2
+    expected = MultinomialNB().fit(by_row, y).predict_log_proba(by_row)
+    model = MultinomialNB().fit(by_column, y)
+    assert np.array_equal(model.predict_log_proba(by_column), expected)
+    by_column.indices[-1] = shape[0]
+    with pytest.raises(tb.Error, match="damaged"):
+        model.predict(by_column)

@@ -22,12 +22,29 @@ _KINDS: dict[type, tuple[type, ...]] = {
 
 def encode_labels(labels: Sequence[Label]) -> tuple[Classes, Array]:
     """The classes that occur, and each label's place among them."""
+    if are_small_integers(labels):
+        found, numbers = encode_small_integers(np.asarray(labels))
+        return tuple(found.tolist()), numbers
     _check_types(labels)
     distinct = set(labels)
     if any(label != label for label in distinct):
         raise Error("a label is missing (NaN)")
     classes = _sorted([item.item() if isinstance(item, np.generic) else item for item in distinct])
     return classes, places(labels, classes).astype(np.uint16)
+
+
+def are_small_integers(labels: Any) -> bool:
+    """Whether they are an array that can be encoded by counting, with no look at each label."""
+    if type(labels) is not np.ndarray or labels.dtype.kind not in "iu" or labels.ndim != 1:
+        return False
+    return bool(len(labels) and labels.min() >= 0 and labels.max() < MAX_CLASSES)
+
+
+def encode_small_integers(labels: Array) -> tuple[Array, Array]:
+    is_seen = np.bincount(labels.astype(np.intp, copy=False)) > 0
+    numbers = (is_seen.cumsum() - 1).astype(np.uint16)
+    classes = np.flatnonzero(is_seen).astype(labels.dtype)
+    return classes, labels.astype(np.uint16) if is_seen.all() else numbers.take(labels)
 
 
 def union(*groups: Classes) -> Classes:

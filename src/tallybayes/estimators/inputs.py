@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tallybayes.core.errors import Error
+from tallybayes.core.labels import are_small_integers
 from tallybayes.text.examples import BATCH_CHARACTERS, ROW_CHARACTERS, Examples
 
 _ROWS_AT_ONCE = 256
@@ -29,6 +30,10 @@ def as_list(values: Any, name: str) -> list[Any]:
     return list(_iterate(values, name))
 
 
+def as_labels(values: Any) -> Any:
+    return values if are_small_integers(values) else as_list(values, "labels")
+
+
 def as_texts(texts: Any, first_row: int = 0) -> list[str]:
     """A missing text is an empty one, which is how data frames read an empty cell."""
     rows = as_list(texts, "texts")
@@ -41,7 +46,7 @@ def as_batches(texts: Any, labels: Any, weights: Any) -> Iterator[Examples]:
     """Texts that come from an iterator are never all in memory."""
     if isinstance(texts, Sized):
         weights = None if weights is None else as_list(weights, "sample_weight")
-        yield Examples.of(as_texts(texts), as_list(labels, "labels"), weights)
+        yield Examples.of(as_texts(texts), as_labels(labels), weights)
         return
     columns = {"labels": labels} | ({} if weights is None else {"sample_weight": weights})
     streams = {

@@ -13,7 +13,7 @@ import numpy as np
 
 from tallybayes.core.columns import find_name
 from tallybayes.core.errors import Error
-from tallybayes.estimators.inputs import as_list
+from tallybayes.estimators.inputs import as_labels, as_list
 from tallybayes.tables.data.examples import TableExamples
 from tallybayes.tables.data.table import Table
 
@@ -32,7 +32,7 @@ def as_unrounded_batches(X: Any, y: Any, weights: Any) -> Iterator[TableExamples
         return
     table, labels = _split(Table.of(X), y) if isinstance(y, str) else (Table.of(X), y)
     weights = None if weights is None else as_list(weights, "sample_weight")
-    yield TableExamples.of(table, as_list(labels, "labels"), weights)
+    yield TableExamples.of(table, as_labels(labels), weights)
 
 
 def _in_step(tables: Iterator[Table], y: Any, weights: Any) -> Iterator[TableExamples]:

@@ -122,7 +122,7 @@ def _decode_counts(spec: TableSpec, classes: Classes, arrays: dict[str, Array]) 
 def _sparse(name: str, counts: Array) -> dict[str, Array]:
     """A bit for each cell, and the counts of those that are not 0."""
     is_filled = counts.ravel() != 0
-    values = counts.ravel()[is_filled]
+    values = counts.take(np.flatnonzero(is_filled))  # several times as fast as a mask
     whole = values.astype(np.int64)
     return {
         f"{name}.filled": np.packbits(is_filled),
@@ -133,5 +133,6 @@ def _sparse(name: str, counts: Array) -> dict[str, Array]:
 def _dense(arrays: dict[str, Array], name: str, zeros: Array) -> Array:
     bits = arrays[f"{name}.filled"]
     require(len(bits) == -(-zeros.size // 8))
-    zeros.ravel()[np.unpackbits(bits, count=zeros.size).view(bool)] = arrays[f"{name}.counts"]
+    filled = np.flatnonzero(np.unpackbits(bits, count=zeros.size).view(bool))
+    zeros.ravel()[filled] = arrays[f"{name}.counts"]
     return zeros

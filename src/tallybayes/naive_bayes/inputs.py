@@ -15,8 +15,9 @@ from sklearn.utils.validation import check_array, validate_data
 
 from tallybayes.core.arrays import Array
 from tallybayes.core.errors import Error
-from tallybayes.matrices.matrix import Dense, Matrix, Sparse
+from tallybayes.matrices.matrix import CHUNK_VALUES, Dense, Matrix, Sparse
 from tallybayes.matrices.model import Schema
+from tallybayes.matrices.transposing import transposed
 
 # Asking whether a frame is sparse takes longer than making this many values dense.
 _SMALL_FRAME = 10_000
@@ -52,7 +53,12 @@ def as_matrix(X: Any, takes_sparse: bool) -> Matrix:
                 rows = check_array(rows, dtype=np.float64, ensure_all_finite=False)
     if isinstance(rows, np.ndarray):
         return Dense(rows)
-    rows = rows.tocsr()
+    if rows.format == "csc" and rows.nnz > CHUNK_VALUES:
+        return transposed(_as_sparse(rows.T))
+    return _as_sparse(rows.tocsr())
+
+
+def _as_sparse(rows: Any) -> Sparse:
     return Sparse(rows.data, _native(rows.indices), _native(rows.indptr), rows.shape[1])
 
 

@@ -74,11 +74,8 @@ def _encode_array(values: Array) -> tuple[Array, Array]:
         raise Error("labels must be strings, numbers or booleans, not dates")
     if values.dtype.kind not in "biufU" or not len(values):
         return _encode_objects(values.tolist())
-    if values.dtype.kind in "iu" and values.min() >= 0 and values.max() < MAX_CLASSES:
-        is_seen = np.bincount(values.astype(np.intp, copy=False)) > 0
-        numbers = (is_seen.cumsum() - 1).astype(np.uint16)
-        classes = np.flatnonzero(is_seen).astype(values.dtype)
-        return classes, values.astype(np.uint16) if is_seen.all() else numbers.take(values)
+    if labels.are_small_integers(values):
+        return labels.encode_small_integers(values)
     classes = np.unique(values[:: 1 + len(values) // _SAMPLE])
     places = classes.searchsorted(values)
     if (is_missed := classes.take(places, mode="clip") != values).any():

@@ -41,7 +41,7 @@ class TableCounts(NamedTuple):
             classes,
             np.zeros(size),
             np.zeros((spec.layout.size, size)),
-            *_count_numbers(spec, numbers, np.empty(0, np.uint16), np.empty(0), size),
+            *_count_numbers(spec, numbers, np.empty(0, np.uint16), np.empty(0), size, 1),
             (RareCounts((), np.zeros((0, size))),) * len(encoder.categories),
             (TextCounts.empty(classes),) * len(encoder.texts),
         )
@@ -155,7 +155,7 @@ def add_encoded(
         classes,
         np.bincount(labels, weights, len(classes)),
         total.cells,
-        *_count_numbers(spec, rows.numbers, labels, weights, len(classes)),
+        *_count_numbers(spec, rows.numbers, labels, weights, len(classes), n_jobs),
         tuple(rare),
         (),
     )
@@ -171,9 +171,9 @@ def _text_sum(left: TextCounts, right: TextCounts) -> TextCounts:
 
 
 def _count_numbers(
-    spec: TableSpec, numbers: Array, labels: Array, weights: Array, classes: int
+    spec: TableSpec, numbers: Array, labels: Array, weights: Array, classes: int, n_jobs: int | None
 ) -> tuple[Products, Powers]:
     blended, naive = (numbers, numbers[:0]) if spec.settings.is_blend else (numbers[:0], numbers)
     with one_blas_thread():
         products = Products.of(blended, spec.correlated_numbers, labels, weights, classes)
-    return products, Powers.of(naive, labels, weights, classes)
+    return products, Powers.of(naive, labels, weights, classes, n_jobs)

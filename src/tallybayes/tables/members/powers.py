@@ -8,15 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tallybayes.core.arrays import Array
+from tallybayes.core.arrays import Array, split_rows
 from tallybayes.core.errors import Error
 from tallybayes.core.kernels import helper, kernel
+from tallybayes.core.threads import parallel_map
 from tallybayes.tables.members.smoothing import LEAST
 
 # A larger number, infinity included, counts as missing: its square could overflow.
 LARGEST = 1e100
 _SPLITTER = float((1 << 27) + 1)
 _ROUNDING = 1e-30
+_SHARE_NUMBERS = 100_000
 PRECISION = 1e-6  # that unlearning must leave a variance with
 # A spread below this part of the mean is beyond what a double can show.
 RESOLUTION = 1e-24
@@ -33,11 +35,22 @@ class Powers(NamedTuple):
     squares_low: Array
 
     @classmethod
-    def of(cls, numbers: Array, labels: Array, weights: Array, classes: int) -> "Powers":
+    def of(
+        cls, numbers: Array, labels: Array, weights: Array, classes: int, n_jobs: int | None
+    ) -> "Powers":
         powers = cls(*np.zeros((len(cls._fields), len(numbers), classes)))
+        _add_powers.expect(numbers.size)
+
+        def add(columns: slice) -> None:
+            # In arrays of its own, since threads that share a cache line take turns.
+            own = cls(*(part[columns].copy() for part in powers))
+            _add_powers(labels, weights, numbers[columns], own)
+            for part, filled in zip(powers, own, strict=True):
+                part[columns] = filled
+
         if numbers.size:
-            _add_powers.expect(numbers.size)
-            _add_powers(labels, weights, numbers, powers)
+            shares = split_rows(np.arange(len(numbers) + 1) * len(labels), _SHARE_NUMBERS)
+            parallel_map(add, shares, n_jobs)
         return powers
 
     def plus(self, other: "Powers", sign: int) -> "Powers":
