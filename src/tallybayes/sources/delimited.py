@@ -39,7 +39,9 @@ class Delimited(NamedTuple):
     ) -> Iterator[Batch]:
         line = self.skipped
         blocks = _without_lines(blocks_of(source, self.encoding, size), line)
-        if min(2 * size, source.size) * min(len(self.names), 16) >= _BULK_BYTES:
+        blocks = chain([first := next(blocks, b"")], blocks)
+        # The first block tells more than the size of a compressed file does.
+        if min(2 * size, max(source.size, len(first))) * min(len(self.names), 16) >= _BULK_BYTES:
             from tallybayes.sources.bulk_csv import read_regular
 
             blocks, line = yield from read_regular(
