@@ -83,16 +83,16 @@ def _other_jobs(folder: Path) -> Iterator[Row]:
         "One short text a call", "words", *map(one_at_a_time, (tb.TextClassifier(), peers.words()))
     )
 
-    commands = (
-        (*_COMMAND, "train", train.path, "-o", folder / "imdb.tally"),
-        (sys.executable, "-c", peers.PANDAS_SCRIPT, train.path, folder / "imdb.pickle"),
-    )
-    peer = "pandas script, words and pairs"
-    yield _row(
-        "The `train` command", peer, *(seconds(partial(run, *command)) for command in commands)
-    )
-    ours, theirs = (peak_megabytes(*command) for command in commands)
-    yield "Its peak memory", peer, f"{ours:.0f} MB", f"{theirs:.0f} MB", f"{theirs / ours:.1f}×"
+    for name in ("imdb", "sms"):
+        path, peer = corpora.load(name).train.path, "pandas script, words and pairs"
+        commands = (
+            (*_COMMAND, "train", path, "-o", folder / f"{name}.tally"),
+            (sys.executable, "-c", peers.PANDAS_SCRIPT, path, folder / "pickle"),
+        )
+        times = (seconds(partial(run, *command)) for command in commands)
+        yield _row(f"The `train` command on {name}", peer, *times)
+        ours, theirs = (peak_megabytes(*command) for command in commands)
+        yield "Its peak memory", peer, f"{ours:.0f} MB", f"{theirs:.0f} MB", f"{theirs / ours:.1f}×"
 
 
 def _start_up(folder: Path) -> Iterator[Row]:

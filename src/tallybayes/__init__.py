@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tallybayes.estimators.table import TableClassifier
     from tallybayes.estimators.text import TextClassifier
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Error",
     "Explanation",
