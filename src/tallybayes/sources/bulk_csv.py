@@ -94,7 +94,9 @@ def _find_rows(block: bytes, separator: int, width: int, rows_ahead: int) -> _Ro
     lines = np.flatnonzero(quotes.searchsorted(newlines) % 2 == 0)
     may_be_stray = separator == _TAB and len(lines) < len(newlines)
     if not may_be_stray and _enclose_fields(codes, quotes, separator):
-        outside = separators[quotes.searchsorted(separators) % 2 == 0]
+        outside = (
+            separators[(quotes.searchsorted(separators) & 1) == 0] if len(quotes) else separators
+        )
         return rows(lines) if fill_rows(outside, newlines[lines]) else None
     if separator == _TAB and fill_rows(separators, newlines):
         return rows(np.arange(len(newlines) - rows_ahead), has_stray_quotes=True)
