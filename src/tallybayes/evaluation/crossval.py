@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tallybayes.core.probabilities import prior_shares
+from tallybayes.core.priors import prior_shares
 from tallybayes.evaluation.dealing import deal
 from tallybayes.models import Labelled, Model
 from tallybayes.text.spec import TextSpec

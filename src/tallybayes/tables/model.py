@@ -13,7 +13,8 @@ from tallybayes.core.calibration import Calibration
 from tallybayes.core.columns import Columns
 from tallybayes.core.errors import Error
 from tallybayes.core.labels import Classes, union
-from tallybayes.core.probabilities import in_parts, log_prior_of, prior_shares, softmax
+from tallybayes.core.priors import log_prior_of, prior_shares
+from tallybayes.core.probabilities import in_parts, softmax
 from tallybayes.core.threads import one_blas_thread, parallel_map
 from tallybayes.tables.data.examples import TableExamples
 from tallybayes.tables.data.table import Table

@@ -7,7 +7,7 @@ from typing import Any
 
 from tallybayes.core.errors import Error
 from tallybayes.core.parameters import amount, choice, count
-from tallybayes.core.probabilities import Prior, read_prior
+from tallybayes.core.priors import Prior, read_prior
 from tallybayes.tables.data.kinds import KINDS
 
 MODELS = ("auto", "naive", "aode", "tan", "kdb")

@@ -14,7 +14,8 @@ from tallybayes.core.columns import Columns
 from tallybayes.core.errors import Error
 from tallybayes.core.labels import Classes, places, union
 from tallybayes.core.parameters import whole_number
-from tallybayes.core.probabilities import in_parts, log_prior_of, log_shares, prior_shares, softmax
+from tallybayes.core.priors import log_prior_of, prior_shares
+from tallybayes.core.probabilities import in_parts, log_shares, softmax
 from tallybayes.core.threads import parallel_map
 from tallybayes.text.counting import add_all, count_batch
 from tallybayes.text.evidence import Evidence

@@ -8,7 +8,7 @@ from typing import Any
 from tallybayes.core.errors import Error
 from tallybayes.core.limits import FEATURE_BUDGET
 from tallybayes.core.parameters import choice, flag, whole_number
-from tallybayes.core.probabilities import Prior, read_prior
+from tallybayes.core.priors import Prior, read_prior
 from tallybayes.text.textbook.spec import TEXTBOOK_MODELS, Textbook
 from tallybayes.tokens.features import Features
 from tallybayes.tokens.tokenizer import DEFAULT_FEATURES, FeatureKind, Tokenizer
