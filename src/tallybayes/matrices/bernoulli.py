@@ -17,7 +17,7 @@ from tallybayes.matrices.sums import NEVER_LEARNED, ROUNDING, Sums
 
 
 class BernoulliModel(LinearModel[Sums]):
-    KIND = "bernoulli"
+    NAME = "bernoulli"
 
     def unlearn(self, examples: Examples) -> Self:
         model = super().unlearn(examples)

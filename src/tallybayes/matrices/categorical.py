@@ -17,7 +17,7 @@ from tallybayes.matrices.spec import MatrixSpec
 
 
 class CategoricalModel(LinearModel[CategoryCounts]):
-    KIND = "categorical"
+    NAME = "categorical"
 
     def __post_init__(self) -> None:
         if isinstance(self.spec.alpha, list):

@@ -32,7 +32,7 @@ class Bells(NamedTuple):
 
 
 class GaussianModel(MatrixModel[Moments]):
-    KIND = "gaussian"
+    NAME = "gaussian"
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -51,7 +51,8 @@ class Schema(NamedTuple):
 class MatrixModel(ABC, Generic[State]):
     """A model never changes: learning returns a new one."""
 
-    KIND: ClassVar[str]
+    KIND: ClassVar = "matrix"
+    NAME: ClassVar[str]  # which of the five it is, as model files spell it
 
     spec: MatrixSpec
     schema: Schema

@@ -16,7 +16,7 @@ from tallybayes.matrices.sums import Sums
 
 
 class MultinomialModel(LinearModel[Sums]):
-    KIND: ClassVar[str] = "multinomial"
+    NAME: ClassVar[str] = "multinomial"
 
     @cached_property
     def log_likelihoods(self) -> Logs:
@@ -25,7 +25,7 @@ class MultinomialModel(LinearModel[Sums]):
     @classmethod
     def _count(cls, spec: MatrixSpec, schema: Schema, examples: Examples) -> Sums:
         def checked(chunk: Matrix) -> Matrix:
-            check_not_negative(chunk.values, f"{cls.KIND.title()}NB")
+            check_not_negative(chunk.values, f"{cls.NAME.title()}NB")
             check_finite(chunk.values)
             return chunk
 
@@ -35,7 +35,7 @@ class MultinomialModel(LinearModel[Sums]):
 class ComplementModel(MultinomialModel):
     """Rennie et al. (2003): a class scores by how badly all the other classes fit the row."""
 
-    KIND = "complement"
+    NAME = "complement"
 
     @cached_property
     def column_totals(self) -> Array:

@@ -20,15 +20,14 @@ _KINDS = ("text", "table", "matrix")
 
 
 def save(model: "Model | MatrixModel[Any]", path: PathLike) -> None:
-    kind = model.KIND if model.KIND in _KINDS else "matrix"
-    header, arrays = import_module(f"{__name__}.{kind}").encode(model)
+    header, arrays = import_module(f"{__name__}.{model.KIND}").encode(model)
     with replacing(path) as file:
         container.write(file, header, arrays)
 
 
 def load(path: PathLike) -> "Model":
     """Read a model that commands can use."""
-    return _read(path, _KINDS[:2])
+    return _read(path, ("text", "table"))
 
 
 def load_any(path: PathLike) -> "Model | MatrixModel[Any]":

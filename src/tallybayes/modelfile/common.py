@@ -1,4 +1,4 @@
-"""What the files of text and table models have in common."""
+"""What several kinds of model file share: a header, groups of arrays, and checks."""
 
 from typing import TYPE_CHECKING, Any
 

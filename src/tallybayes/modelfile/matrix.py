@@ -15,8 +15,7 @@ from tallybayes.matrices.moments import Moments
 from tallybayes.matrices.multinomial import ComplementModel, MultinomialModel
 from tallybayes.matrices.spec import MatrixSpec
 from tallybayes.matrices.sums import Sums
-
-KIND = "matrix"
+from tallybayes.modelfile.common import require
 
 _STATES: dict[type[MatrixModel[Any]], Any] = {
     GaussianModel: Moments,
@@ -25,14 +24,14 @@ _STATES: dict[type[MatrixModel[Any]], Any] = {
     BernoulliModel: Sums,
     CategoricalModel: CategoryCounts,
 }
-_MODELS = {model.KIND: model for model in _STATES}
+_MODELS = {model.NAME: model for model in _STATES}
 
 
 def encode(model: MatrixModel[Any]) -> tuple[dict[str, Any], dict[str, Array]]:
     classes, features, names = model.schema
     header = {
-        "kind": KIND,
-        "model": model.KIND,
+        "kind": model.KIND,
+        "model": model.NAME,
         "parameters": model.spec.parameters(),
         "classes": classes.tolist(),
         "class_type": "str" if classes.dtype.kind == "U" else classes.dtype.name,
@@ -50,24 +49,24 @@ def decode(header: dict[str, Any], arrays: dict[str, Array]) -> MatrixModel[Any]
         name: arrays[name].astype(np.int64 if name == "sizes" else np.float64, copy=False)
         for name in _STATES[model]._fields
     }
-    if not _is_consistent(schema, fields):
-        raise ValueError("its arrays do not fit together")
+    _check_arrays(schema, fields)
     return model(MatrixSpec.checked(**header["parameters"]), schema, _STATES[model](**fields))
 
 
-def _is_consistent(schema: Schema, arrays: dict[str, Array]) -> bool:
-    """Kernels trust the shapes, and a checksum only says that the writer meant these bytes."""
+def _check_arrays(schema: Schema, arrays: dict[str, Array]) -> None:
     classes, features = tuple(schema.classes.tolist()), schema.features
     sizes = arrays.get("sizes")
     table = len(classes), features if sizes is None else sum(sizes.tolist())
     shapes = {"weights": (len(classes),), "sizes": (features,)}
-    checks = [
+    require(
         classes == union(classes),
         type(features) is int and min(table) > 0,
         schema.names is None or len(schema.names) == features,
         sizes is None or (sizes > 0).all(),
-    ]
+    )
     for name, array in arrays.items():
-        checks += [array.shape == shapes.get(name, table), np.isfinite(array).all()]
-        checks.append(name == "means" or (array >= 0).all())
-    return all(checks)
+        require(
+            array.shape == shapes.get(name, table),
+            np.isfinite(array).all(),
+            name == "means" or (array >= 0).all(),
+        )
