@@ -130,13 +130,15 @@ class _Objective:
         self.scores = np.subtract(rows.scores.transpose(0, 2, 1), true_scores[:, None], order="C")
         self.weights, self.log_prior = rows.weights, log_prior
         self.class_weights = np.bincount(rows.labels, rows.weights, classes)
-        self.biases = classes if classes <= _MAX_BIASES else 0
-        self.stiffness = np.repeat([_SLOPE_STIFFNESS, _BIAS_STIFFNESS], [self.kinds, self.biases])
-        self.centre = np.concatenate([usual, np.zeros(self.biases)])
+        self.bias_count = classes if classes <= _MAX_BIASES else 0
+        self.stiffness = np.repeat(
+            [_SLOPE_STIFFNESS, _BIAS_STIFFNESS], [self.kinds, self.bias_count]
+        )
+        self.centre = np.concatenate([usual, np.zeros(self.bias_count)])
 
     def at(self, point: Array) -> tuple[float, Array]:
         """The loss, and the probabilities behind it."""
-        offsets = self.log_prior + point[self.kinds :] if self.biases else self.log_prior
+        offsets = self.log_prior + point[self.kinds :] if self.bias_count else self.log_prior
         logits = np.tensordot(np.exp(point[: self.kinds]), self.scores, 1)
         logits += offsets[:, None]
         logits -= (highest := logits.max(axis=0))
@@ -156,7 +158,7 @@ class _Objective:
         squares = np.einsum("icr,jcr->ijr", moments, self.scores) @ weights
         hessian[:kinds, :kinds] += np.outer(slopes, slopes) * (squares - weighted_means @ means.T)
         hessian[:kinds, :kinds] += np.diag(by_slope.clip(min=0))
-        if self.biases:
+        if self.bias_count:
             expected = probabilities @ weights
             gradient[kinds:] += expected - self.class_weights
             rooted = probabilities * np.sqrt(weights)

@@ -96,18 +96,10 @@ class MatrixModel(ABC, Generic[State]):
         return self._fill(matrix, self._write_logits)
 
     def probabilities(self, matrix: Matrix) -> Array:
-        def write(chunk: Matrix, scores: Array) -> None:
-            self._write_logits(chunk, scores)
-            to_probabilities(scores)
-
-        return self._fill(matrix, write)
+        return self._finished_logits(matrix, to_probabilities)
 
     def log_probabilities(self, matrix: Matrix) -> Array:
-        def write(chunk: Matrix, scores: Array) -> None:
-            self._write_logits(chunk, scores)
-            to_log_probabilities(scores)
-
-        return self._fill(matrix, write)
+        return self._finished_logits(matrix, to_log_probabilities)
 
     def likeliest(self, matrix: Matrix) -> Array:
         """The number of each row's likeliest class."""
@@ -157,6 +149,13 @@ class MatrixModel(ABC, Generic[State]):
     @cached_property
     def _has_rows(self) -> bool:
         return bool(self.state.weights.any())
+
+    def _finished_logits(self, matrix: Matrix, finish: Callable[[Array], None]) -> Array:
+        def write(chunk: Matrix, scores: Array) -> None:
+            self._write_logits(chunk, scores)
+            finish(scores)
+
+        return self._fill(matrix, write)
 
     def _fill(
         self, matrix: Matrix, write: Callable[[Matrix, Array], None], result: Array | None = None

@@ -51,15 +51,13 @@ def count_batch(examples: Examples, spec: TextSpec, n_jobs: int | None) -> tuple
     check_volume((amounts * lengths.astype(float)).sum())
     repeats = lengths > 0 if spec.counts_once else lengths
     totals = TextCounts.empty(classes).totals
-    for total, values in zip(
-        totals, (documents, amounts * repeats, amounts * lengths), strict=True
-    ):
-        np.add.at(total, labels, values)
+    np.add.at(totals.documents, labels, documents)
+    np.add.at(totals.amounts, labels, amounts * repeats)
+    np.add.at(totals.volumes, labels, amounts * lengths)
     counts = TextCounts(classes, totals, tallies[0].counts(labels, amounts, n_jobs), vocabulary)
     if spec.needs_support:
-        counts = counts._replace(
-            support=tallies[1].counts(np.zeros_like(labels), documents, n_jobs)
-        )
+        support = tallies[1].counts(np.zeros_like(labels), documents, n_jobs)
+        counts = counts._replace(support=support)
     return counts, Rows(fingerprints, lengths, amounts)
 
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -13,6 +12,8 @@ from tallybayes.core.parameters import count
 from tallybayes.core.probabilities import softmax
 from tallybayes.core.ranking import best_and_rival, strongest
 from tallybayes.text.model import TextModel
+from tallybayes.text.scorer import Scorer
+from tallybayes.text.textbook.scorer import TextbookScorer
 from tallybayes.tokens.features import Features
 from tallybayes.tokens.spelling import Speller
 
@@ -61,14 +62,12 @@ def _take_apart(model: TextModel, text: str) -> Explanation:
 
 
 def _leads(
-    model: TextModel, scorer: Any, terms: Features, best: int, rival: int
+    model: TextModel, scorer: Scorer | TextbookScorer, terms: Features, best: int, rival: int
 ) -> tuple[Array, Array]:
     """Score each term alone: by kind of score, its lead for a class; and whether it counts."""
     keys, offsets = terms
-    leads, known = (
-        np.empty((len(model.blend.slopes), len(offsets) - 1)),
-        np.empty(len(offsets) - 1, bool),
-    )
+    leads = np.empty((len(model.blend.slopes), len(offsets) - 1))
+    known = np.empty(len(offsets) - 1, bool)
     for part in split_rows(offsets, _SCORES_AT_ONCE // len(model.classes)):
         bounds = offsets[part.start : part.stop + 1]
         sums, factors = scorer.scores(Features(keys[bounds[0] : bounds[-1]], bounds - bounds[0]))

@@ -126,9 +126,8 @@ class TextModel:
         labels = places(examples.classes, self.classes)[examples.labels]
         scores = Scores.join(self._map_scores(examples.texts, lambda scores: scores, n_jobs))
         # A class that has no documents here says nothing about how far to trust the scores.
-        rows = scores.held_out(
-            labels, examples.weights * (self.counts.totals.documents[labels] > 0)
-        )
+        weights = examples.weights * (self.counts.totals.documents[labels] > 0)
+        rows = scores.held_out(labels, weights)
         rows.scores[0] += self._intercepts
         return rows
 
@@ -171,7 +170,8 @@ class TextModel:
     def _plain_blend(self) -> Blend:
         if not self.spec.textbook:
             raise Error("only textbook models have joint probabilities")
-        return Blend(np.ones(1), baseline := self.log_prior + self._intercepts, baseline)
+        baseline = self.log_prior + self._intercepts
+        return Blend(np.ones(1), baseline, baseline)
 
     @cached_property
     def evidence(self) -> Evidence:

@@ -117,11 +117,8 @@ def _by_feature(
     free = offsets[:-1].copy()
     for label, numbers, values in zip(labels, features, weights, strict=True):
         places = free[numbers]
-        cells.classes[places], cells.values[places], free[numbers] = (
-            label,
-            factor * values,
-            places + 1,
-        )
+        cells.classes[places], cells.values[places] = label, factor * values
+        free[numbers] = places + 1
     return cells
 
 

@@ -85,14 +85,12 @@ class TextCounts(NamedTuple):
         cells = self.cells.plus(other.cells, sign=-1)
         if self.is_pruned:  # only roughly, then, as for calibrating
             cells = cells.select(cells.values > 0)
-        impossible = (np.array(totals) < 0).any(axis=0) | (totals.amounts > 0) & (
-            totals.documents == 0
-        )
+        impossible = (np.array(totals) < 0).any(axis=0)
+        impossible |= (totals.amounts > 0) & (totals.documents == 0)
         impossible |= once & (totals.amounts > totals.documents)
         # No feature can have been in more documents than its class has left.
-        impossible[
-            cells.classes[(cells.values < 0) | (cells.values > totals.amounts[cells.classes])]
-        ] = True
+        out_of_range = (cells.values < 0) | (cells.values > totals.amounts[cells.classes])
+        impossible[cells.classes[out_of_range]] = True
         if impossible.any() and not self.is_pruned:
             label = self.classes[impossible.argmax()]
             raise Error(f"cannot unlearn: not all of these texts were learned as {label!r}")

@@ -74,7 +74,8 @@ def finish(
     _ = model.log_prior  # a class_prior that does not suit the classes fails now, not on first use
     if not samples:
         return model
-    rows = (_held_out_in_turn if spec.textbook else _left_out)(model, Sample.merge(samples), n_jobs)
+    hold_out = _held_out_in_turn if spec.textbook else _left_out
+    rows = hold_out(model, Sample.merge(samples), n_jobs)
     return model.calibrated_on(rows) if rows else model
 
 
@@ -133,9 +134,8 @@ def _fit_refined(spec: TextSpec, batches: Iterable[Examples], n_jobs: int | None
     examples, folds = examples.select(order), _folds(prints[order])
     held_out: list[HeldOut] = []
     for fold in range(_FOLDS if spec.is_calibrated else 0):
-        tested, trained = (
-            examples.select(np.flatnonzero(rows)) for rows in (folds == fold, folds != fold)
-        )
+        tested = examples.select(np.flatnonzero(folds == fold))
+        trained = examples.select(np.flatnonzero(folds != fold))
         if tested.texts and trained.texts:
             parts = (count_batch(batch, spec, n_jobs)[0] for batch in tested.batches())
             rest = counts.minus(add_all(parts), keep_classes=True)
@@ -143,7 +143,7 @@ def _fit_refined(spec: TextSpec, batches: Iterable[Examples], n_jobs: int | None
         if sum(len(part.labels) for part in held_out) >= ENOUGH_ROWS:
             break
     model = refined(counts, examples)
-    _ = model.log_prior
+    _ = model.log_prior  # which checks the class_prior
     return model.calibrated_on(HeldOut.join(held_out)) if held_out else model
 
 

@@ -18,6 +18,5 @@ def chunks_of(texts: Sequence[str], row_cost: int = 16) -> list[slice]:
         return [slice(0, len(texts))]
     offsets = offsets_of(lengths_of(texts) + row_cost)
     expect_characters(offsets[-1])
-    return split_rows(
-        offsets, min(max(_MIN_CHUNK_CHARACTERS, offsets[-1] // _MIN_CHUNKS + 1), _CHUNK_CHARACTERS)
-    )
+    size = min(max(_MIN_CHUNK_CHARACTERS, offsets[-1] // _MIN_CHUNKS + 1), _CHUNK_CHARACTERS)
+    return split_rows(offsets, size)

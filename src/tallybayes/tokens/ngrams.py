@@ -39,15 +39,13 @@ class Ngrams(NamedTuple):
         return self._read(packed, rules, notes, workspace_for(packed.longest))
 
     def _read(self, packed: Packed, rules: Rules, notes: Notes, workspace: Workspace) -> Features:
-        (codes, bounds, longest), (tokens, _, seen) = packed, workspace
-        if self.listing == DISTINCT and len(seen) < (
-            needed := 1 << set_bits(self.longest * longest)
-        ):
-            seen = np.empty(needed, np.uint64)
-        keys, offsets = (
-            np.empty(self.keys_per_word * len(codes), np.uint64),
-            np.empty(len(bounds), np.int64),
-        )
+        (codes, bounds, longest_text), (tokens, _, seen) = packed, workspace
+        if self.listing == DISTINCT:
+            needed = 1 << set_bits(self.longest * longest_text)
+            if len(seen) < needed:
+                seen = np.empty(needed, np.uint64)
+        keys = np.empty(self.keys_per_word * len(codes), np.uint64)
+        offsets = np.empty(len(bounds), np.int64)
         size = _extract(
             codes, bounds, rules, self.longest, self.listing, tokens, seen, notes, keys, offsets
         )

@@ -78,7 +78,7 @@ def _accumulate(lengths: Buffer) -> int:
 
 @kernel(microseconds=0.2)
 def _inspect(codes: Buffer, offsets: Buffer, table: Buffer, findings: Buffer) -> int:
-    """Flag each text `IRREGULAR` if a character is, and `KNOWN` if one is yet to be."""
+    """Flag each text `IRREGULAR` if a character is, and `KNOWN` if one lacks that flag."""
     anywhere = 0
     for row in range(len(findings)):
         bits = found = 0

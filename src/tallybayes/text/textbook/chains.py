@@ -18,10 +18,10 @@ from tallybayes.tokens.keys import HEAD_BITS, TAIL_BITS, chain, unchain
 
 
 class _Parts(NamedTuple):
-    """For each feature, by number; -1 for a single word."""
+    """For each feature, the numbers of the two that it is made of; -1 for a single word."""
 
-    heads: Array  # without its last word
-    lasts: Array
+    heads: Array  # the run without its last word
+    lasts: Array  # that word
 
 
 def chain_formula(table: Table, spec: Textbook, keys: Array, words: Array) -> Formula:

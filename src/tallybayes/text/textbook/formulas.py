@@ -26,17 +26,12 @@ class Table(NamedTuple):
 
     @classmethod
     def of(cls, counts: TextCounts, offsets: Array) -> "Table":
-        values, classes, size = (
-            counts.cells.values / UNIT,
-            counts.cells.classes.astype(np.int64),
-            len(offsets) - 1,
-        )
+        values, classes = counts.cells.values / UNIT, counts.cells.classes.astype(np.int64)
+        size = len(offsets) - 1
         features = np.repeat(np.arange(size), np.diff(offsets))
-        totals = (
-            np.bincount(features, values, size),
-            np.bincount(classes, values, len(counts.classes)),
-        )
-        return cls(values, features, classes, *totals, counts.class_documents)
+        feature_totals = np.bincount(features, values, size)
+        class_totals = np.bincount(classes, values, len(counts.classes))
+        return cls(values, features, classes, feature_totals, class_totals, counts.class_documents)
 
 
 class Formula(NamedTuple):
@@ -70,9 +65,8 @@ def multinomial_good_turing(table: Table, spec: Textbook) -> Formula:
     """The words that a class lacks share its P0 equally. A smoothed unknown word is one of them."""
     cells, absent = np.empty(len(table.counts)), np.zeros(len(table.documents))
     sizes = np.bincount(table.classes, minlength=len(absent))
-    for label, own in enumerate(
-        np.split(np.argsort(table.classes, kind="stable"), sizes.cumsum()[:-1])
-    ):
+    cells_by_class = np.split(np.argsort(table.classes, kind="stable"), sizes.cumsum()[:-1])
+    for label, own in enumerate(cells_by_class):
         seen, unseen, _ = good_turing(table.counts[own])
         if lacking := len(table.feature_totals) - len(own) + (spec.unknown == "smooth"):
             absent[label] = np.log(unseen / lacking)

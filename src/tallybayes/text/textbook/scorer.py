@@ -24,9 +24,8 @@ class TextbookScorer:
         if spec.is_chain:
             formula = chain_formula(table, spec, index.table[index.slots], counts.vocabulary.keys)
         else:
-            formula = FORMULAS[spec.model if spec.smoothing == "lidstone" else spec.smoothing](
-                table, spec
-            )
+            name = spec.model if spec.smoothing == "lidstone" else spec.smoothing
+            formula = FORMULAS[name](table, spec)
         cells = Cells(index.offsets, counts.cells.classes, formula.cells)
         self.tables, self.absent = [cells], formula.by_class
         self._spec, self._formula, self._documents = spec, formula, table.documents
