@@ -11,7 +11,7 @@ _WESTERN = "cp1252"
 _NOT_WESTERN = bytes([1] * 4)
 _IS_HIGH = bytes(byte >> 7 for byte in range(256))
 _SAMPLE_BYTES = 2_000
-# A label is believed if no more than one character in this many fails under it.
+# A label is believed if no more than one non-ASCII character in this many fails under it.
 _CHARACTERS_PER_ERROR = 20
 # Threads that reached the detector together would each unpack its models.
 _DETECTING = threading.Lock()
@@ -54,9 +54,10 @@ def _codec(label: str) -> str:
 
 def _is_garbled(text: str) -> bool:
     errors = text.count("\N{REPLACEMENT CHARACTER}")
-    return errors > 0 and errors * _CHARACTERS_PER_ERROR > len(text) - len(
-        text.encode("ascii", "ignore")
-    )
+    if not errors:
+        return False
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    return errors * _CHARACTERS_PER_ERROR > beyond_ascii
 
 
 def _detected(data: bytes, sample: bytes) -> str:

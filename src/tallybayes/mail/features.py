@@ -51,18 +51,8 @@ def extract(bundle: Bundle) -> tuple[Features, Occurrences]:
     found = Occurrences(*(buffer(kind, most) for kind in "QIII"))
     keys, offsets = buffer("Q", room[-1] + 1), buffer("q", len(firsts))
     rules = Rules(TABLE, WORD, CODE, 1, array("Q"), 0)
-    _extract(
-        codes,
-        bounds,
-        spaces,
-        firsts,
-        rules,
-        tokens,
-        found,
-        buffer("Q", 1 << set_bits(most)),
-        keys,
-        offsets,
-    )
+    seen = buffer("Q", 1 << set_bits(most))
+    _extract(codes, bounds, spaces, firsts, rules, tokens, found, seen, keys, offsets)
     return Features(keys[: offsets[-1]], offsets), found
 
 

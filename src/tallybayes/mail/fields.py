@@ -116,15 +116,14 @@ def fields_of(message: Message) -> Fields:
             names.append(name)
         if has_place:
             order.append(name)
+    undated_hops = [hop.rpartition(";")[0] or hop for hop in headers.get("received", ())]
     common = [
         body,
         addresses,
         markup,
         " ".join(message.structure) + " numeric-host" * bool(_NUMERIC_HOST.search(addresses)),
         " ".join(message.filenames),
-        " ".join(
-            [hop.rpartition(";")[0] or hop for hop in headers.get("received", ())]
-        ),  # no dates
+        " ".join(undated_hops),
         " ".join(_TIME_ZONE.findall(headers.get("date", [""])[0])),
         _shapes(headers),
         " ".join(order),
@@ -141,26 +140,19 @@ def _treatment(name: str) -> tuple[int | None, bool]:
         return _LIST, False
     if name in _DATED:
         return None, True
-    return _SUBJECT if name == "subject" else _space(
-        f"{name}:", PAIRS | NO_PUNCTUATION | SHORT
-    ), True
+    if name == "subject":
+        return _SUBJECT, True
+    return _space(f"{name}:", PAIRS | NO_PUNCTUATION | SHORT), True
 
 
 def _shapes(headers: Headers) -> str:
     """Programs give themselves away by the form of a value: ``message-id:<9.9.Aa@a.a>``."""
-    return " ".join(
-        [
-            _shape(
-                name,
-                headers[name][0][:_SHAPE_CHARACTERS]
-                .rstrip()
-                .encode("ascii", "replace")
-                .translate(_SHAPES),
-            )
-            for name in _SHAPED
-            if name in headers
-        ]
-    )
+    shapes = []
+    for name in _SHAPED:
+        if name in headers:
+            value = headers[name][0][:_SHAPE_CHARACTERS].rstrip()
+            shapes.append(_shape(name, value.encode("ascii", "replace").translate(_SHAPES)))
+    return " ".join(shapes)
 
 
 @lru_cache(4096)

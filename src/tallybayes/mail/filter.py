@@ -1,4 +1,4 @@
-"""`MailFilter`."""
+"""The spam filter as the library offers it: raw messages in, verdicts out."""
 
 import os
 from collections import Counter

@@ -25,6 +25,8 @@ LEARNED, MOVED, KNOWN, UNLEARNED, UNKNOWN = "learned", "moved", "known", "unlear
 # Each update rewrites most buckets, so it should bring many messages; their keys bound memory.
 _KEYS_AT_ONCE = 4_000_000
 _ENTRY_COST_IN_KEYS = 50
+# What is to be unlearned has its keys in the ledger, and may have many.
+_KEYLESS_COST_IN_KEYS = 1_000
 
 
 class Entry(NamedTuple):
@@ -69,8 +71,8 @@ def in_batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
     batch, keys = [], 0
     for entry in entries:
         batch.append(entry)
-        # What is to be unlearned has its keys in the ledger, and may have many.
-        keys += len(entry.keys) // KEY_BYTES + _ENTRY_COST_IN_KEYS * (1 if entry.keys else 20)
+        keys += len(entry.keys) // KEY_BYTES
+        keys += _ENTRY_COST_IN_KEYS if entry.keys else _KEYLESS_COST_IN_KEYS
         if keys >= _KEYS_AT_ONCE:
             yield batch
             batch, keys = [], 0
@@ -102,15 +104,17 @@ def update(transaction: Transaction, entries: Iterable[Entry]) -> Counter[str]:
 
 
 def _recount(transaction: Transaction, added: list[Entry], removed: list[Entry]) -> None:
-    totals = np.array(transaction.totals)
+    ham, spam, ham_features, spam_features, tokens = transaction.totals
+    messages, features = [ham, spam], [ham_features, spam_features]
     for sign, entries in ((1, added), (-1, removed)):
         for label in (0, 1):
             sizes = [len(entry.keys) // KEY_BYTES for entry in entries if entry.label == label]
-            totals[[label, 2 + label]] += sign * len(sizes), sign * sum(sizes)
-    if totals[:2].max() > MAX_COUNT:
+            messages[label] += sign * len(sizes)
+            features[label] += sign * sum(sizes)
+    if max(messages) > MAX_COUNT:
         raise Error(f"a store holds at most {MAX_COUNT:,} messages of each label")
-    totals[-1] += recounting.change(transaction, _occurrences(added), _occurrences(removed))
-    transaction.put(Totals(*totals.tolist()))
+    tokens += recounting.change(transaction, _occurrences(added), _occurrences(removed))
+    transaction.put(Totals._make([*messages, *features, tokens]))
 
 
 def _occurrences(entries: list[Entry]) -> Array:

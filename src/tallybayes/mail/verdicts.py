@@ -97,8 +97,5 @@ def _verdict(score: float, totals: Totals, settings: Settings) -> tuple[str, str
     if score <= settings.spam_above:
         return (HAM if score <= settings.ham_below else UNSURE), None
     if totals.ham < settings.min_ham:
-        return (
-            UNSURE,
-            f"a spam verdict needs {settings.min_ham} ham learned, not {totals.ham}",
-        )
+        return UNSURE, f"a spam verdict needs {settings.min_ham} ham learned, not {totals.ham}"
     return SPAM, None
