@@ -33,5 +33,5 @@ def shrink(model: str, output: str, features: int) -> None:
     with locked(output):
         modelfile.save(small, output)
     kept = f"{small.counts.features:,} of {counted(whole.counts.features, 'feature')}"
-    sizes = [f"{os.path.getsize(path) / 1e6:,.1f}" for path in (output, model)]
-    notice(f"Wrote {output}, with {kept}, in {sizes[0]} of {sizes[1]} MB.")
+    sizes = [f"{os.path.getsize(path) / 1e3:,.0f}" for path in (output, model)]
+    notice(f"Wrote {output}, with {kept}, in {sizes[0]} of {sizes[1]} kB.")
