@@ -121,6 +121,29 @@ def test_cached_code_runs_without_numba(tmp_path):
     assert run_kernel(tmp_path, 1, NUMBA_CACHE_DIR=tmp_path).stdout == "2\n"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it is a setting of Linux")
+def test_kernels_run_as_python_where_executable_memory_is_forbidden(tmp_path):
+    run_kernel(tmp_path, 1, NUMBA_CACHE_DIR=tmp_path)
+    deny_write_execute = "import ctypes\nif ctypes.CDLL(None).prctl(65, 1, 0, 0, 0): exit()"
+    (tmp_path / "example.py").write_text(deny_write_execute + KERNEL)
+    done = spawn(sys.executable, tmp_path / "example.py", env={"NUMBA_CACHE_DIR": tmp_path})
+    if not done.stdout:
+        pytest.skip("this Linux is too old to forbid it")
+    assert done.stdout == "2\n"
+    assert "may not run compiled code" in done.stderr
+
+
+def test_source_that_changes_under_a_process_leaves_no_wrong_code(tmp_path):
+    (tmp_path / "helping.py").write_text(
+        "from tallybayes.core.kernels import helper\n@helper\ndef step(x):\n    return x + 1\n"
+    )
+    upgrade = "from pathlib import Path\n(p := Path(__file__).with_name('helping.py'))"
+    upgrade += ".write_text(p.read_text().replace('+ 1', '+ 20'))\nprint("
+    (tmp_path / "example.py").write_text(KERNEL.replace("print(", upgrade))
+    command, env = (sys.executable, "-B", tmp_path / "example.py"), {"NUMBA_CACHE_DIR": tmp_path}
+    assert [spawn(*command, env=env).stdout for _ in range(2)] == ["2\n", "21\n"]
+
+
 def test_a_child_forked_while_a_thread_compiles_can_compile(tmp_path):
     program = """
         import os, signal, threading, time

@@ -51,13 +51,13 @@ def test_calls_keep_no_hold_on_their_arguments():
 
 
 @pytest.mark.parametrize(
-    ("rows", "factor", "error"),
+    ("rows", "factor"),
     [
-        (np.ones((1, 1)), 1 << 70, OverflowError),
-        (np.ones((1, 1), np.dtype(float).newbyteorder()), 1, TypeError),
-        ([[1.0]], 1, TypeError),
+        (np.ones((1, 1)), 1 << 70),
+        (np.ones((1, 1), np.dtype(float).newbyteorder()), 1),
+        ([[1.0]], 1),
     ],
 )
-def test_what_a_kernel_cannot_read_is_refused(rows, factor, error):
-    with pytest.raises(error):
+def test_what_a_kernel_cannot_read_is_refused(rows, factor):
+    with pytest.raises(TypeError):
         _weighted(rows, Scaled(array("h", [1]), factor))

@@ -283,6 +283,20 @@ def test_what_a_forked_child_learns_stays_after_its_parent_has_closed_the_store(
         assert mail.totals.ham == 2
 
 
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_child_forked_within_a_transaction_is_refused_the_store(mail):
+    with mail.store.reading():
+        if not (child := os.fork()):
+            status = 0
+            try:
+                MailFilter(mail.store.path).learn(ham(999), "ham")
+            except Error as error:
+                status = 7 * ("forked" in str(error))
+            finally:
+                os._exit(status)
+        assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 7
+
+
 @pytest.mark.parametrize("suffixes", [[""], ["", "-wal", "-shm"]])
 def test_a_store_that_is_deleted_while_open_starts_afresh(tmp_path, suffixes):
     with MailFilter(path := tmp_path / "mail.db") as mail:

@@ -1,4 +1,5 @@
 import base64
+import tracemalloc
 from email.message import EmailMessage
 
 import pytest
@@ -97,7 +98,7 @@ def test_html_is_read_as_a_person_sees_it():
             "broken:encoding",
         ),
         (
-            b"Content-Type: message/rfc822\nContent-Transfer-Encoding: base64\n\n! just words",
+            b"Content-Type: message/rfc822\nContent-Transfer-Encoding: base64\n\n!!!\njust words",
             "broken:encoding",
         ),
         (
@@ -137,6 +138,17 @@ QUOTED = b"Content-Transfer-Encoding: quoted-printable\n\n"
         (BASE64.replace(b"64", b"64 (a comment)") + PILLS, "cheap pills now!"),
         (QUOTED + "café привет a=3Db".encode(), "café привет a=b"),
         (QUOTED + b"che= \r\nap pi=\nlls", "cheap pills"),
+        (BASE64 + PILLS[:8] + b"\n-\n" + PILLS[8:], "cheap pills now! -"),
+        (BASE64 + b"Y2hl YXAg cGls bHM", "cheap pills"),
+        (b"".join(b"H%d: x\n" % n for n in range(400)) + BASE64 + PILLS, "cheap pills now!"),
+        (in_parts(b"A: b;\nstray line\n" + BASE64 + PILLS, boundary=b"c"), "cheap pills now!"),
+        (in_parts(BASE64 + PILLS, boundary=b"b--1"), "cheap pills now!"),
+        (
+            in_parts(BASE64 + PILLS, boundary=b"c").replace(
+                b"mixed;", b'mixed; boundary*=x; x="; boundary=y%s";' % (b"y" * 2000)
+            ),
+            "cheap pills now!",
+        ),
         (b"no headers at all", "no headers at all"),
         (in_parts(BASE64 + PILLS, boundary=b"b.inner"), "cheap pills now!"),
         (
@@ -222,6 +234,16 @@ def test_a_huge_message_is_classified_on_what_is_within_the_limits(kind, mail):
     assert "body: FREE money" in dict(mail.classify(data).evidence)
     assert mail.learn(data, "spam") == "learned"
     assert raw.with_verdict(data, "spam") == b"X-Tallybayes: spam\n" + data
+
+
+def test_deep_nesting_does_not_multiply_a_large_message_in_memory():
+    data = b"".join(MULTIPART % n + b"--b%d_\n" % n for n in range(190)) + b"\n" + WORDS * 60_000
+    tracemalloc.start()
+    try:
+        assert "FREE money" in text_of(data)
+        assert tracemalloc.get_traced_memory()[1] < 30 * len(data)
+    finally:
+        tracemalloc.stop()
 
 
 FRAGMENTS = [

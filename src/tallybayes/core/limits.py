@@ -59,6 +59,7 @@ SPAMD_SECONDS_TO_LINGER = 2.0
 # No message is refused. It is classified on what lies within these limits.
 MAX_MESSAGE_BYTES = 4_000_000
 MAX_PARTS = 200
+MAX_NESTED_BYTES = 10 * MAX_MESSAGE_BYTES  # a byte counts once for each part that it lies in
 MAX_HEADERS = 300
 MAX_HEADER_CHARACTERS = 1_000
 # The MIME parser takes quadratic time on encoded words that never end, as does the HTML parser

@@ -8,6 +8,7 @@ from tallybayes.core.limits import (
     MAX_HEADERS,
     MAX_HTML_CHARACTERS,
     MAX_MESSAGE_BYTES,
+    MAX_NESTED_BYTES,
     MAX_PARTS,
 )
 from tallybayes.mail import charsets, raw
@@ -29,7 +30,8 @@ class Message:
         self.structure: list[str] = []  # types, charsets, encodings, and what is broken
         self._charset = ""  # the first one named, which raw headers are likely to be in too
         self._text_room, self._html_room = MAX_BODY_CHARACTERS, MAX_HTML_CHARACTERS
-        self._part_room, self._headers_to_redecode = MAX_PARTS, _MOST_REDECODED
+        self._part_room, self._byte_room = MAX_PARTS, MAX_NESTED_BYTES
+        self._headers_to_redecode = _MOST_REDECODED
         head, body = raw.split(data if b"\n" in data else data.replace(b"\r", b"\n"))
         if not body.startswith((b"\n", b"\r\n")):
             self.structure.append("broken:headers" if head and body else "bare")
@@ -41,7 +43,7 @@ class Message:
                 for values in root.written.values():
                     values[:] = map(self._redecode, values)
                 self.headers = by_lower_name(root.written)
-        except (ArithmeticError, LookupError, RuntimeError, ValueError):
+        except (ArithmeticError, LookupError, RuntimeError, TypeError, ValueError):
             # What trips a parser must not stop a run, or keep a message from being delivered.
             self.structure.append("broken:unreadable")
             self.texts = self.texts or [body[:MAX_BODY_CHARACTERS].decode("latin-1")]
@@ -69,7 +71,7 @@ class Message:
             self.filenames.append(self._redecode(part.filename))
         if kind.startswith("text/") or "/" not in kind:
             self._add_text(part.content(), kind, part.charset)
-        elif not self._read_children(part) and kind.startswith("multipart/"):
+        elif kind.startswith(("multipart/", MESSAGE)) and not self._read_children(part):
             self.structure.append("broken:multipart")
             self._add_text(_MIME_LINES.sub(b"", part.body), kind, part.charset)
         self.structure += part.faults
@@ -78,7 +80,8 @@ class Message:
         """Return how many were read. The limit on parts is also one on this recursion."""
         count = 0
         for child in part.children():
-            if not self._part_room:
+            self._byte_room -= len(child.body)
+            if not self._part_room or self._byte_room < 0:
                 break
             count, self._part_room = count + 1, self._part_room - 1
             if part.kind == MESSAGE:

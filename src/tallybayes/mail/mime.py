@@ -24,11 +24,17 @@ Headers = dict[str, list[str]]  # by lower-case name, in order of first appearan
 PLAIN, MESSAGE = "text/plain", "message/rfc822"
 
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE | re.ASCII)
-_BOUNDARY = re.compile(r""";\s*boundary\s*=\s*(?:"([^"]+)|([^\s;"]+))""", re.IGNORECASE)
-_END_OF_BOUNDARY = re.compile(rb"(--)|[ \t\r].*+\n?|\n|\Z")
+_BOUNDARY = re.compile(r"""\bboundary\s*+=\s*+(?:"([^"]++)|([^\s;"]++))""", re.IGNORECASE)
+_LIKELY_BOUNDARY = re.compile(rb"\n--(.{1,200}+)\n(?i:content-)")
+_END_OF_BOUNDARY = re.compile(rb"(--)(?!\S)|[ \t\r].*+\n?|\n|\Z")
+_BLANK_LINE = re.compile(rb"\n\r?\n")
+_CONTENT_HEADER = re.compile(
+    rb"^content-[\w-]++:.*+\n(?:[ \t].*+\n)*+", re.IGNORECASE | re.MULTILINE
+)
 _SPACED_SOFT_BREAK = re.compile(rb"=[ \t]++(?=\r?\n)")
 # A rule or a line of words, as a mailing list puts after the base64.
 _FOOTER = re.compile(rb"\n(?:[-_]|\S++ \S)|\Z")
+_BASE64_LINE = re.compile(rb"^[A-Za-z0-9+/=]{4,}+\r?$", re.MULTILINE)
 _NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/=]++")
 _UNTIL_PADDING = re.compile(rb"(?:[^=]{4})*+[^=]{2,3}|(?:[^=]{4})++")
 
@@ -45,15 +51,17 @@ class Part:
             parsed = parse_email_tree(b"\n", mode="lazy")
             self.faults.append("broken:structure")
         self.written: Headers = parsed.headers  # by name as it is written
+        self.headers = headers = by_lower_name(self.written)
         if len(self.written) > MAX_HEADERS:
             self.written = dict(islice(self.written.items(), MAX_HEADERS))
-        self.headers = headers = by_lower_name(self.written)
+            self.headers = by_lower_name(self.written)
         self.filename = parsed.filename
         self.kind, self.charset, self._type = usual_kind, "", ""
         if types := headers.get("content-type"):
-            self._type = types[0][:MAX_HEADER_CHARACTERS]
+            self._type = types[0]
             self.kind = parsed.content_type.lower()[:MAX_HEADER_CHARACTERS]
-            self.charset = named[1].lower() if (named := _CHARSET.search(self._type)) else ""
+            named = _CHARSET.search(self._type, 0, MAX_HEADER_CHARACTERS)
+            self.charset = named[1].lower() if named else ""
         encodings = headers.get("content-transfer-encoding")
         self.encoding = encodings[0].strip().lower()[:20] if encodings else ""
 
@@ -73,10 +81,17 @@ class Part:
         """The message that it forwards, or its own parts."""
         if self.kind == MESSAGE:
             yield _part_of(self.content(), PLAIN)
-        elif self.kind.startswith("multipart/") and (boundary := _boundary(self._type)):
+        elif self.kind.startswith("multipart/"):
             usual_kind = MESSAGE if self.kind == "multipart/digest" else PLAIN
-            for data in _between(self.body, b"\n--" + boundary.encode()):
-                yield _part_of(data, usual_kind)
+            body = self.body if self.body.startswith((b"\n", b"\r\n")) else b"\n" + self.body
+            named = _BOUNDARY.search(self._type)
+            pieces = _between(body, (named[1] or named[2]).encode()) if named else []
+            # Mail programs differ on how a boundary may be spelled, and the body shows it anyway.
+            if not pieces and (likely := _LIKELY_BOUNDARY.search(body)):
+                self.faults.append("broken:boundary")
+                pieces = _between(body, likely[1].rstrip())
+            for piece in pieces:
+                yield _part_of(body[piece], usual_kind)
 
 
 def by_lower_name(written: Headers) -> Headers:
@@ -97,6 +112,11 @@ def few_encoded_words(head: bytes) -> bytes:
 
 def _part_of(data: bytes, usual_kind: str) -> Part:
     head, body = raw.split(data)
+    # Mail programs pass over a stray line among a part's headers.
+    if not body.startswith((b"\n", b"\r\n")) and (blank := _BLANK_LINE.search(data)):
+        end = blank.start() + 1
+        if described := _CONTENT_HEADER.findall(data, len(head), end):
+            head, body = b"".join([head, *described]), data[end:]
     return Part(few_encoded_words(head), body, usual_kind)
 
 
@@ -104,18 +124,8 @@ def _after_blank_line(body: bytes) -> bytes:
     return body[2:] if body.startswith(b"\r\n") else body.removeprefix(b"\n")
 
 
-def _boundary(content_type: str) -> str | None:
-    if found := _BOUNDARY.search(content_type):
-        return found[1] or found[2]
-    from email.message import Message  # slow, but it knows a parameter that is in pieces
-
-    message = Message()
-    message["Content-Type"] = content_type
-    return message.get_boundary()
-
-
-def _between(body: bytes, delimiter: bytes) -> Iterator[bytes]:
-    body = body if body.startswith((b"\n", b"\r\n")) else b"\n" + body
+def _between(body: bytes, boundary: bytes) -> list[slice]:
+    delimiter, pieces = b"\n--" + boundary, []
     start = searched = 0
     for _ in range(MAX_PARTS + 1):
         if (found := body.find(delimiter, searched)) < 0:
@@ -123,17 +133,17 @@ def _between(body: bytes, delimiter: bytes) -> Iterator[bytes]:
         searched = found + len(delimiter)
         if end := _END_OF_BOUNDARY.match(body, searched):  # or else an inner one starts like it
             if start:
-                yield body[start:found]
+                pieces.append(slice(start, found))
             if end[1]:
-                return
+                return pieces
             start = end.end()
-    if start:
-        yield body[start:]
+    return [*pieces, slice(start, None)] if start else pieces
 
 
 def _salvaged(body: bytes) -> bytes:
     """Base64 with junk in it, too little or too much padding, or plain text after it."""
-    end = next(_FOOTER.finditer(body)).start()
-    runs = _UNTIL_PADDING.finditer(_NOT_BASE64.sub(b"", body[:end]))
+    end = next(_FOOTER.finditer(body, len(b"\r\n"))).start()
+    encoded = b"".join([body[:end], *_BASE64_LINE.findall(body, end)])
+    runs = _UNTIL_PADDING.finditer(_NOT_BASE64.sub(b"", encoded))
     decoded = (binascii.a2b_base64(run[0] + b"==") for run in islice(runs, MAX_ENCODED_WORDS))
-    return b"".join([*decoded, body[end:]])
+    return b"".join([*decoded, _BASE64_LINE.sub(b"", body[end:])])

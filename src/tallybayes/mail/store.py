@@ -33,6 +33,8 @@ _KEPT_LOG_BYTES = 20_000_000  # a little more than the log holds between checkpo
 _SECONDS_TO_WAIT = 600
 _SECONDS_BETWEEN_TRIES = 0.01
 
+File = tuple[int, int]  # its device and inode
+
 
 def default_path() -> str:
     import platformdirs
@@ -96,7 +98,8 @@ class Store:
         self.path = path
         self.seconds_to_wait: float = _SECONDS_TO_WAIT  # for another learner; set before any use
         self._idle: deque[sqlite3.Connection] = deque()
-        self._file: tuple[int, int] | None = None  # the device and inode that they are to
+        self._file: File | None = None  # that they are to
+        self._in_use: list[File | None] = []  # an item for each transaction
         _stores.add(self)
 
     def close(self) -> None:
@@ -135,8 +138,9 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
         """Wait for other learners. All that is done is kept, or on any failure none of it."""
-        while not self._exists():
+        if not self._exists():
             create_privately(self.path)
+            self._exists()  # which notes the new file
         with self._connection() as connection:
             if not self._is_set_up(connection):
                 os.chmod(self.path, 0o600)  # it may have been an empty file already
@@ -152,7 +156,7 @@ class Store:
             connection.execute("COMMIT")
 
     def _exists(self) -> bool:
-        """Also let go of a file that was deleted or replaced, where lessons would vanish."""
+        """Also let go of a file that was deleted, where lessons would vanish."""
         file = None
         with suppress(FileNotFoundError):  # one that may not be looked at is an error, not empty
             file = (status := os.stat(self.path)).st_dev, status.st_ino
@@ -163,7 +167,12 @@ class Store:
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
-        file = self._file
+        if (file := self._file) in _inherited:
+            raise Error(
+                f"{self.path}: this process was forked while a thread was using the store, "
+                "so SQLite cannot lock it here"
+            )
+        self._in_use.append(file)
         try:
             try:
                 connection = self._idle.pop()
@@ -193,6 +202,8 @@ class Store:
             raise Error(
                 f"{self.path}: the file is damaged, or is not a mail store: {error}"
             ) from None
+        finally:
+            self._in_use.remove(file)
 
     def _is_set_up(self, connection: sqlite3.Connection) -> bool:
         application, version, tables = format_of(connection)
@@ -204,6 +215,7 @@ class Store:
 
 
 _stores: WeakSet[Store] = WeakSet()
+_inherited: set[File | None] = set()
 
 
 def _close_all() -> None:
@@ -212,8 +224,13 @@ def _close_all() -> None:
         store.close()
 
 
+def _note_inherited() -> None:
+    for store in _stores:
+        _inherited.update(store._in_use, [store._file] if store._idle else [])
+
+
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_close_all)
+    os.register_at_fork(before=_close_all, after_in_child=_note_inherited)
 
 
 def create_privately(path: str) -> None:

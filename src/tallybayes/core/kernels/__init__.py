@@ -11,7 +11,6 @@ This module imports neither NumPy nor Numba.
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from functools import cached_property, update_wrapper
 from struct import calcsize
@@ -56,7 +55,7 @@ def prefetch(array: Buffer, index: int) -> None:
 
 def compile_always() -> None:
     """For a server, which would otherwise make some later request wait for the switch."""
-    _Process.compiles = os.environ.get("NUMBA_DISABLE_JIT", "0") in ("", "0")
+    _Process.compiles = True
 
 
 def buffer(typecode: Any, size: int) -> Buffer:
@@ -81,7 +80,7 @@ class Kernel(Generic[Arguments, Result]):
     def expect(self, items: int) -> None:
         """Announce a job of many calls, so that a large one does not begin in plain Python."""
         if not (_Process.compiles or self._is_small(items)):
-            compile_always()
+            _Process.compiles = True
 
     @cached_property
     def _cache(self) -> KernelCache:
@@ -106,7 +105,7 @@ class Kernel(Generic[Arguments, Result]):
     def _compiled(self) -> Callable[[tuple[Any, ...]], Result]:
         from tallybayes.core.kernels.machine_code import MachineCode
 
-        return MachineCode(self._function, self._cache)
+        return MachineCode(self._function, self._cache, self._run_plain)
 
 
 def kernel(

@@ -18,11 +18,12 @@ from typing import Any
 import platformdirs
 
 _DIGEST_BYTES = 32
-_COMPILER = ("compiler.py", "entry.py", "machine_code.py")
+_COMPILER = ("compiler.py", "entry.py", "loader.py")
 # These change the machine code.
 _SETTINGS = (
     "NUMBA_BOUNDSCHECK",
     "NUMBA_DEBUGINFO",
+    "NUMBA_DISABLE_JIT",
     "NUMBA_ENABLE_PROFILING",
     "NUMBA_LOOP_VECTORIZE",
     "NUMBA_OPT",
@@ -94,8 +95,10 @@ def _fingerprint(function: Callable[..., Any]) -> str:
     seen, pending = {function}, [function]
     while pending:
         current = pending.pop()
-        files.add(current.__code__.co_filename)
-        for name in current.__code__.co_names:
+        files.add((code := current.__code__).co_filename)
+        # The file may have been upgraded since this process read it.
+        constants.add(repr((code.co_code, code.co_consts, code.co_names)))
+        for name in code.co_names:
             value = current.__globals__.get(name)
             if isinstance(value, int | float):
                 constants.add(f"{name}={value}")

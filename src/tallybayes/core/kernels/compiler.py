@@ -1,8 +1,6 @@
 """Compiling a kernel with Numba, to an object file."""
 
-import logging
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -14,6 +12,7 @@ from numba.extending import intrinsic, overload, register_jitable
 
 from tallybayes.core import kernels
 from tallybayes.core.kernels.entry import entry_module
+from tallybayes.core.kernels.loader import ENTRY, target_machine
 from tallybayes.core.kernels.signatures import Items, Record, Signature
 
 # Kernels allocate nothing, so they can do without Numba's runtime, which would count
@@ -21,21 +20,22 @@ from tallybayes.core.kernels.signatures import Items, Record, Signature
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 
 
-def compile_kernel(
-    function: Callable[..., Any], signature: Record, entry: str, machine: Any
-) -> bytes:
-    _announce()
+def is_disabled() -> bool:
+    return bool(numba.config.DISABLE_JIT)
+
+
+def compile_kernel(function: Callable[..., Any], signature: Record) -> bytes:
     while kernels.helpers:
         register_jitable(forceinline=True, **_OPTIONS)(kernels.helpers.pop())
     wrapped = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
     wrapped.compile(arguments := tuple(map(_type_of, signature.fields)))
     module = llvm.parse_assembly(wrapped.inspect_llvm(arguments))
-    way_in = entry_module(entry, wrapped.overloads[arguments], signature)
+    way_in = entry_module(ENTRY, wrapped.overloads[arguments], signature)
     module.link_in(llvm.parse_assembly(str(way_in)))
     for needed in module.functions:
         if needed.is_declaration and needed.name.startswith(("numba_", "NRT_")):
             raise TypeError(f"{function.__name__} needs {needed.name}, which is part of Numba")
-    code: bytes = machine.emit_object(module)
+    code: bytes = target_machine().emit_object(module)
     return code
 
 
@@ -49,13 +49,6 @@ def _type_of(signature: Signature) -> Any:
         is_aligned = len(signature.format) == 1  # or else NumPy spells out the byte order
         return types.Array(kind, signature.dimensions, signature.layout, aligned=is_aligned)
     return types.int64 if signature is int else types.float64
-
-
-@cache
-def _announce() -> None:
-    logging.getLogger("tallybayes").warning(
-        "Compiling tallybayes for this machine. It takes a few seconds; the result is cached."
-    )
 
 
 @overload(kernels.u64, jit_options=_OPTIONS)
