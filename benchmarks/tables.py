@@ -1,6 +1,7 @@
 """The table models beside gradient boosting: on the public tables, and on large made-up ones."""
 
 import csv
+import gc
 import json
 import os
 import sys
@@ -84,6 +85,7 @@ def boosting() -> Any:
 def cross_validate(make: Callable[[], Any], parts: list[Fold]) -> Result:
     """Figures over the test rows of all the folds together."""
     hits, chances, seconds = [], [], 0.0
+    gc.collect()  # or a pause for the garbage of one model could fall on the next
     for fold in parts:
         started = time.perf_counter()
         classifier = make().fit(fold.train, fold.train_labels)

@@ -69,15 +69,22 @@ def blocks_of(source: Source, encoding: str, size: int) -> Iterator[bytes]:
         end = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1
         held, unended = held + len(chunk), len(chunk) - end if end else unended + len(chunk)
         if end and held >= size:
-            yield b"".join([*waiting, memoryview(chunk)[:end]])
-            waiting, held = [chunk[end:]], unended
-        else:
-            waiting.append(chunk)
+            waiting.append(chunk[:end])
+            yield _drained(waiting)
+            chunk, held = chunk[end:], unended
+        waiting.append(chunk)
         if unended > MAX_LINE_BYTES:
             line = _line_reached(source, encoding, source.content.tell())
             raise Error(f"{source.name}, line {line}: over the limit of {MAX_LINE_BYTES:,} bytes")
     if any(waiting):
-        yield b"".join(waiting)
+        yield _drained(waiting)
+
+
+def _drained(chunks: list[bytes]) -> bytes:
+    """Join them and let go of them, so that a block is in memory only once."""
+    block = b"".join(chunks)
+    chunks.clear()
+    return block
 
 
 def _as_utf8(source: Source, encoding: str, size: int) -> Iterator[bytes]:

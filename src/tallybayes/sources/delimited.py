@@ -9,11 +9,12 @@ from typing import NamedTuple
 from tallybayes.core.errors import Error
 from tallybayes.core.limits import MAX_COLUMNS, MAX_LINE_BYTES
 from tallybayes.sources.batch import Batch, find_column, in_batches
-from tallybayes.sources.decoding import blocks_of, lines_of
+from tallybayes.sources.decoding import CHUNK_BYTES, blocks_of, lines_of
 from tallybayes.sources.source import Source
 
-# Bytes times columns. With less, importing Polars would cost more than it saves.
-_BULK_BYTES = 20_000_000
+# With less, Polars would cost more to import than it saves. A cell counts for many bytes.
+_BULK_BYTES, _CELL_BYTES = 80_000_000, 250
+_SAMPLE_BYTES = 1 << 16
 # With tabs, a quote is a stray one if the lines that it would take in, or so many, are rows.
 _ROWS_AHEAD = 50
 _ENDLESS_FIELDS = 100 * MAX_COLUMNS
@@ -39,9 +40,7 @@ class Delimited(NamedTuple):
     ) -> Iterator[Batch]:
         line = self.skipped
         blocks = _without_lines(blocks_of(source, self.encoding, size), line)
-        blocks = chain([first := next(blocks, b"")], blocks)
-        # The first block tells more than the size of a compressed file does.
-        if min(2 * size, max(source.size, len(first))) * min(len(self.names), 16) >= _BULK_BYTES:
+        if self._is_bulky(source, size):
             from tallybayes.sources.bulk_csv import read_regular
 
             blocks, line = yield from read_regular(
@@ -53,6 +52,13 @@ class Delimited(NamedTuple):
         ):
             columns = list(zip(*rows, strict=True))
             yield Batch(source.name, self.names, columns, numbers, "line", source.fraction_read())
+
+    def _is_bulky(self, source: Source, size: int) -> bool:
+        """A small batch ``size`` is for a first look, which reads no further."""
+        start = source.start(_SAMPLE_BYTES)
+        cells_per_byte = len(self.names) * start.count(b"\n") / max(1, len(start))
+        to_read = source.least_content_size() if size > CHUNK_BYTES else size
+        return to_read * (1 + _CELL_BYTES * cells_per_byte) >= _BULK_BYTES
 
     def _rows(
         self, name: str, lines: Iterator[str], skipped: int, least: int

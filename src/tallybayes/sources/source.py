@@ -29,6 +29,16 @@ class Source(NamedTuple):
     def fraction_read(self) -> float:
         return self.stored.tell() / max(1, self.size)
 
+    def least_content_size(self) -> int:
+        """Gzip notes a size at its end, but only of its last part, and modulo 4 GB."""
+        if self.content is self.stored:
+            return self.size
+        place = self.stored.tell()
+        self.stored.seek(-4, io.SEEK_END)
+        noted = int.from_bytes(self.stored.read(4), "little")
+        self.stored.seek(place)
+        return max(noted, self.size)
+
     def start(self, size: int) -> bytes:
         self.content.seek(0)
         return self.content.read(size)
