@@ -86,7 +86,7 @@ def check_models(user: User) -> None:
     report = user.command("evaluate texts.tally texts.csv --json --report report.html")
     assert json.loads(report.stdout)["accuracy"] > 0.9
     assert "<svg" in (user.work / "report.html").read_text("utf-8")
-    assert any(user.temporary.rglob("*.nbc")), "no kernel was compiled and cached"
+    assert any(user.temporary.rglob("*.code")), "no kernel was compiled and cached"
     again = user.command("predict texts.tally texts.csv --format jsonl")
     assert "Compiling" not in again.stderr, "the cache was not used"
     user.run("python", "-c", LIBRARY)
