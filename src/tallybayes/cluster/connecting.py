@@ -95,17 +95,21 @@ def _check_workers(client: Client, address: str) -> None:
             client.wait_for_workers(1, _SECONDS_FOR_A_WORKER)
         except TimeoutError:
             raise Error(f"the Dask scheduler at {address} has no workers") from None
-    _check_pythons(client)
-    found = {f"the worker at {worker}": has for worker, has in client.run(version).items()}
-    for name, has in (found | {"the scheduler": client.run_on_scheduler(version)}).items():
-        if has != f"tallybayes {__version__}":
-            raise Error(f"{name} has {has}, and this machine has {__version__}")
+    # Python first, since code that is sent to another version of it crashes it.
+    versions = client.get_versions()
+    pythons = {worker: _python(has) for worker, has in versions["workers"].items()}
+    _check_same(
+        pythons, _python(versions["scheduler"]), "Python", "{}.{}".format(*sys.version_info)
+    )
+    _check_same(client.run(version), client.run_on_scheduler(version), "tallybayes", __version__)
 
 
-def _check_pythons(client: Client) -> None:
-    """Code that is sent to another version of Python crashes it."""
-    versions, ours = client.get_versions(), "{}.{}".format(*sys.version_info)
-    found = {f"the worker at {worker}": has for worker, has in versions["workers"].items()}
-    for name, has in (found | {"the scheduler": versions["scheduler"]}).items():
-        if (theirs := ".".join(has["host"]["python"].split(".")[:2])) != ours:
-            raise Error(f"{name} has Python {theirs}, and this machine has {ours}")
+def _python(versions: dict[str, Any]) -> str:
+    return "Python " + ".".join(versions["host"]["python"].split(".")[:2])
+
+
+def _check_same(workers: dict[str, str], scheduler: str, program: str, ours: str) -> None:
+    found = {f"the worker at {worker}": has for worker, has in workers.items()}
+    for name, has in (found | {"the scheduler": scheduler}).items():
+        if has != f"{program} {ours}":
+            raise Error(f"{name} has {has}, and this machine has {ours}")

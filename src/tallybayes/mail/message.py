@@ -12,11 +12,11 @@ from tallybayes.core.limits import (
     MAX_PARTS,
 )
 from tallybayes.mail import charsets, raw
-from tallybayes.mail.mime import MESSAGE, Headers, Part, by_lower_name, few_encoded_words
+from tallybayes.mail.mime import LINE_ENDS, MESSAGE, Headers, Part, by_lower_name, few_encoded_words
 
 _MIME_LINES = re.compile(rb"\n(?:\r?\n)?(?:--|Content-).*+")
 _MOST_BYTES_PER_CHARACTER = 4
-_HARMLESS_BYTES = 20_000
+_HARMLESS_BYTES = 20_000  # shorter headers are parsed whole, and stored identities depend on that
 _MOST_REDECODED = 100  # since each may need its charset detected
 
 
@@ -33,7 +33,7 @@ class Message:
         self._part_room, self._byte_room = MAX_PARTS, MAX_NESTED_BYTES
         self._headers_to_redecode = _MOST_REDECODED
         head, body = raw.split(data if b"\n" in data else data.replace(b"\r", b"\n"))
-        if not body.startswith((b"\n", b"\r\n")):
+        if not body.startswith(LINE_ENDS):
             self.structure.append("broken:headers" if head and body else "bare")
         root = Part(_within_limits(head), body[:MAX_MESSAGE_BYTES])
         self._body, self._written, self.headers = body, root.written, root.headers

@@ -22,6 +22,7 @@ from tallybayes.mail import raw
 Headers = dict[str, list[str]]  # by lower-case name, in order of first appearance
 
 PLAIN, MESSAGE = "text/plain", "message/rfc822"
+LINE_ENDS = (b"\n", b"\r\n")
 
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE | re.ASCII)
 _BOUNDARY = re.compile(r"""\bboundary\s*+=\s*+(?:"([^"]++)|([^\s;"]++))""", re.IGNORECASE)
@@ -37,6 +38,7 @@ _FOOTER = re.compile(rb"\n(?:[-_]|\S++ \S)|\Z")
 _BASE64_LINE = re.compile(rb"^[A-Za-z0-9+/=]{4,}+\r?$", re.MULTILINE)
 _NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/=]++")
 _UNTIL_PADDING = re.compile(rb"(?:[^=]{4})*+[^=]{2,3}|(?:[^=]{4})++")
+_MOST_RUNS = 1_000  # of base64, each with padding of its own
 
 
 class Part:
@@ -83,7 +85,7 @@ class Part:
             yield _part_of(self.content(), PLAIN)
         elif self.kind.startswith("multipart/"):
             usual_kind = MESSAGE if self.kind == "multipart/digest" else PLAIN
-            body = self.body if self.body.startswith((b"\n", b"\r\n")) else b"\n" + self.body
+            body = self.body if self.body.startswith(LINE_ENDS) else b"\n" + self.body
             named = _BOUNDARY.search(self._type)
             pieces = _between(body, (named[1] or named[2]).encode()) if named else []
             # Mail programs differ on how a boundary may be spelled, and the body shows it anyway.
@@ -113,7 +115,7 @@ def few_encoded_words(head: bytes) -> bytes:
 def _part_of(data: bytes, usual_kind: str) -> Part:
     head, body = raw.split(data)
     # Mail programs pass over a stray line among a part's headers.
-    if not body.startswith((b"\n", b"\r\n")) and (blank := _BLANK_LINE.search(data)):
+    if not body.startswith(LINE_ENDS) and (blank := _BLANK_LINE.search(data)):
         end = blank.start() + 1
         if described := _CONTENT_HEADER.findall(data, len(head), end):
             head, body = b"".join([head, *described]), data[end:]
@@ -145,5 +147,5 @@ def _salvaged(body: bytes) -> bytes:
     end = next(_FOOTER.finditer(body, len(b"\r\n"))).start()
     encoded = b"".join([body[:end], *_BASE64_LINE.findall(body, end)])
     runs = _UNTIL_PADDING.finditer(_NOT_BASE64.sub(b"", encoded))
-    decoded = (binascii.a2b_base64(run[0] + b"==") for run in islice(runs, MAX_ENCODED_WORDS))
+    decoded = (binascii.a2b_base64(run[0] + b"==") for run in islice(runs, _MOST_RUNS))
     return b"".join([*decoded, _BASE64_LINE.sub(b"", body[end:])])

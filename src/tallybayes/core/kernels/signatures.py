@@ -15,7 +15,7 @@ class Record(NamedTuple):
     """A tuple, named or not."""
 
     kind: type
-    names: tuple[str, ...]
+    names: tuple[str, ...]  # so that reordering them gives another name in the cache
     fields: "tuple[Signature, ...]"
 
 

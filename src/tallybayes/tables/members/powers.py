@@ -38,20 +38,19 @@ class Powers(NamedTuple):
     def of(
         cls, numbers: Array, labels: Array, weights: Array, classes: int, n_jobs: int | None
     ) -> "Powers":
-        powers = cls(*np.zeros((len(cls._fields), len(numbers), classes)))
         _add_powers.expect(numbers.size)
 
-        def add(columns: slice) -> None:
-            # In arrays of its own, since threads that share a cache line take turns.
-            own = cls(*(part[columns].copy() for part in powers))
-            _add_powers(labels, weights, numbers[columns], own)
-            for part, filled in zip(powers, own, strict=True):
-                part[columns] = filled
+        def of_columns(columns: Array) -> "Powers":
+            powers = cls(*np.zeros((len(cls._fields), len(columns), classes)))
+            if columns.size:
+                _add_powers(labels, weights, columns, powers)
+            return powers
 
-        if numbers.size:
-            shares = split_rows(np.arange(len(numbers) + 1) * len(labels), _SHARE_NUMBERS)
-            parallel_map(add, shares, n_jobs)
-        return powers
+        if numbers.size <= _SHARE_NUMBERS:
+            return of_columns(numbers)
+        shares = split_rows(np.arange(len(numbers) + 1) * len(labels), _SHARE_NUMBERS)
+        parts = parallel_map(of_columns, [numbers[share] for share in shares], n_jobs)
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def plus(self, other: "Powers", sign: int) -> "Powers":
         other = Powers(*(sign * part for part in other))
