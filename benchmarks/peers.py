@@ -27,6 +27,18 @@ with open(sys.argv[2], "wb") as file:
     pickle.dump(model.fit(data["text"], data["label"]), file)
 """
 
+PREDICTING_SCRIPT = """
+import pickle, sys
+import pandas as pd
+
+with open(sys.argv[1], "rb") as file:
+    model = pickle.load(file)
+data = pd.read_csv(sys.argv[2])
+shares = model.predict_proba(data["text"])
+data["predicted"], data["probability"] = model.classes_[shares.argmax(axis=1)], shares.max(axis=1)
+data.to_csv(sys.argv[3], index=False)
+"""
+
 _WORD = re.compile(r"\w+")
 
 

@@ -84,23 +84,29 @@ def _other_jobs(folder: Path) -> Iterator[Row]:
     )
 
     for name in ("imdb", "sms"):
-        path, peer = corpora.load(name).train.path, "pandas script, words and pairs"
+        corpus, peer = corpora.load(name), "pandas script, words and pairs"
+        model, pickled, output = (folder / f"{name}.{end}" for end in ("tally", "pickle", "csv"))
         commands = (
-            (*_COMMAND, "train", path, "-o", folder / f"{name}.tally"),
-            (sys.executable, "-c", peers.PANDAS_SCRIPT, path, folder / "pickle"),
+            (*_COMMAND, "train", corpus.train.path, "-o", model),
+            (sys.executable, "-c", peers.PANDAS_SCRIPT, corpus.train.path, pickled),
         )
         times = (seconds(partial(run, *command)) for command in commands)
         yield _row(f"The `train` command on {name}", peer, *times)
         ours, theirs = (peak_megabytes(*command) for command in commands)
         yield "Its peak memory", peer, f"{ours:.0f} MB", f"{theirs:.0f} MB", f"{theirs / ours:.1f}×"
+        commands = (
+            (*_COMMAND, "predict", model, corpus.test.path, "-o", output),
+            (sys.executable, "-c", peers.PREDICTING_SCRIPT, pickled, corpus.test.path, output),
+        )
+        times = (seconds(partial(run, *command)) for command in commands)
+        yield _row(f"The `predict` command on {name}", peer, *times)
 
 
 def _start_up(folder: Path) -> Iterator[Row]:
     _, train, test = corpora.load("imdb")
     model, demo = folder / "imdb.tally", Path(__file__).parents[1] / "examples" / "reviews"
     cached = {
-        "`predict` on imdb's test file": ("predict", model, test.path, "-o", folder / "out.csv"),
-        "`evaluate` on it": ("evaluate", model, test.path),
+        "`evaluate` on imdb's test file": ("evaluate", model, test.path),
         "`predict --input`, imdb's model": ("predict", model, "--input", "A fine film"),
     }
     for job, arguments in cached.items():
